@@ -1,0 +1,93 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+)
+
+// Selection is a set of names, given by its members or by those left out.
+// The zero value holds every name.
+type Selection struct {
+	names []string
+	only  bool
+}
+
+// Has reports whether name is selected.
+func (s Selection) Has(name string) bool { return slices.Contains(s.names, name) == s.only }
+
+// All reports whether nothing was left out.
+func (s Selection) All() bool { return !s.only && len(s.names) == 0 }
+
+func parseSelection(text string, choices []string) (Selection, error) {
+	selection, unknown, err := selectFrom(text, choices)
+	if err == nil && len(unknown) > 0 {
+		err = fmt.Errorf("unknown name %q; choose from %s", unknown[0], listed(choices))
+	}
+	return selection, err
+}
+
+// parseDevices lets a list name absent devices, so that one value serves unlike hosts.
+func parseDevices(text string) (Selection, error) {
+	if strings.EqualFold(text, "all") {
+		return Selection{}, nil
+	}
+	interfaces, err := net.Interfaces()
+	if err != nil {
+		return Selection{}, err
+	}
+	var present []string
+	for _, device := range interfaces {
+		present = append(present, device.Name)
+	}
+	selection, _, err := selectFrom(text, present)
+	if err == nil && !slices.ContainsFunc(present, selection.Has) {
+		err = errors.New("matches no device; choose from " + listed(present))
+	}
+	return selection, err
+}
+
+func selectFrom(text string, choices []string) (selection Selection, unknown []string, err error) {
+	if strings.EqualFold(text, "all") {
+		return Selection{}, nil, nil
+	}
+	text, excluding := strings.CutPrefix(text, "^")
+	selection.only = !excluding
+	for _, item := range splitList(text) {
+		item, negated := strings.CutPrefix(item, "^")
+		if negated && !excluding {
+			return Selection{}, nil, errors.New("mixes names to use with names to leave out; put ^ first or nowhere")
+		}
+		if name, ok := spelledAs(strings.TrimSpace(item), choices); ok {
+			selection.names = append(selection.names, name)
+		} else {
+			unknown = append(unknown, item)
+		}
+	}
+	return selection, unknown, nil
+}
+
+// spelledAs finds item among choices, in any letter case unless two differ only in that.
+func spelledAs(item string, choices []string) (string, bool) {
+	if slices.Contains(choices, item) {
+		return item, true
+	}
+	i := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, item) })
+	if i < 0 {
+		return "", false
+	}
+	return choices[i], true
+}
+
+func splitList(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func listed(names []string) string { return strings.Join(names, ", ") }

@@ -1,0 +1,100 @@
+package config
+
+import (
+	"errors"
+	"slices"
+)
+
+// Name is a setting's environment variable.
+type Name string
+
+// The settings.
+const (
+	Transports     Name = "WEFT_TRANSPORTS"
+	NetDevices     Name = "WEFT_NET_DEVICES"
+	PeerTimeout    Name = "WEFT_PEER_TIMEOUT"
+	Insecure       Name = "WEFT_INSECURE"
+	Progress       Name = "WEFT_PROGRESS"
+	ProgressCPUs   Name = "WEFT_PROGRESS_CPUS"
+	SocketDir      Name = "WEFT_SOCKET_DIR"
+	ShmCopyMode    Name = "WEFT_SHM_COPY"
+	RecvBytesLimit Name = "WEFT_RECV_BYTES_LIMIT"
+	Log            Name = "WEFT_LOG"
+)
+
+// TransportNames lists the transports, the most preferred first.
+var TransportNames = []string{"self", "shm", "tcp"}
+
+// ShmCopy says how a large message moves within a host.
+type ShmCopy string
+
+// The values of ShmCopy.
+const (
+	CopyAuto ShmCopy = "auto"
+	CopyPull ShmCopy = "pull"
+	CopyRing ShmCopy = "ring"
+)
+
+type definition struct {
+	name   Name
+	preset string
+	help   string
+	parse  func(s *Settings, text string) error
+}
+
+var table = []definition{
+	{Transports, "all", "Transports that may carry data: a list of self, shm and tcp, or ^ and those to leave out.",
+		func(s *Settings, text string) (err error) {
+			s.Transports, err = parseSelection(text, TransportNames)
+			if err == nil && !slices.ContainsFunc(TransportNames, s.Transports.Has) {
+				return errors.New("leaves no transport; keep one of " + listed(TransportNames))
+			}
+			return err
+		}},
+	{NetDevices, "all", "Network devices that may carry data: a list such as lo,eth0, or ^ and those to leave out.",
+		func(s *Settings, text string) (err error) {
+			s.NetDevices, err = parseDevices(text)
+			return err
+		}},
+	{PeerTimeout, "30s", "How long a peer may stay silent, or a transfer stand still, before its endpoint fails.",
+		func(s *Settings, text string) (err error) {
+			s.PeerTimeout, err = parseTimeout(text)
+			return err
+		}},
+	{Insecure, "false", "Allows listening beyond loopback, where anyone who reaches the port may connect.",
+		func(s *Settings, text string) (err error) {
+			s.Insecure, err = parseSwitch(text)
+			return err
+		}},
+	{Progress, "auto", "Who moves data: auto lets waiting goroutines help; pinned leaves it all to the progress thread.",
+		func(s *Settings, text string) error {
+			mode, err := parseChoice(text, "auto", "pinned")
+			s.Pinned = mode == "pinned"
+			return err
+		}},
+	{ProgressCPUs, "", "CPUs that the progress thread is bound to, such as 3 or 2,4-7. Linux only.",
+		func(s *Settings, text string) (err error) {
+			s.ProgressCPUs, err = parseCPUs(text)
+			return err
+		}},
+	{SocketDir, "", "A folder for the sockets that set up shared memory, for containers that share no network namespace.",
+		func(s *Settings, text string) (err error) {
+			s.SocketDir, err = parseFolder(text)
+			return err
+		}},
+	{ShmCopyMode, "auto", "How large messages move within a host: pull (process_vm_readv), ring (both sides copy) or auto.",
+		func(s *Settings, text string) (err error) {
+			s.ShmCopy, err = parseChoice(text, CopyAuto, CopyPull, CopyRing)
+			return err
+		}},
+	{RecvBytesLimit, "1G", "The largest message that RecvBytes or a subscription allocates memory for.",
+		func(s *Settings, text string) (err error) {
+			s.RecvBytesLimit, err = ParseSize(text)
+			return err
+		}},
+	{Log, "off", "Logs to standard error from this level up: debug, info, warn, error or off.",
+		func(s *Settings, text string) (err error) {
+			s.Log, err = parseLog(text)
+			return err
+		}},
+}

@@ -1,0 +1,101 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/docker/go-units"
+)
+
+const (
+	// MinTimeout is the shortest peer timeout: below it, scheduling alone would fail peers.
+	MinTimeout = 10 * time.Millisecond
+	maxCPU     = 1023
+)
+
+func parseChoice[T ~string](text string, choices ...T) (T, error) {
+	var names []string
+	for _, choice := range choices {
+		if strings.EqualFold(text, string(choice)) {
+			return choice, nil
+		}
+		names = append(names, string(choice))
+	}
+	return "", errors.New("choose from " + listed(names))
+}
+
+func parseSwitch(text string) (bool, error) {
+	on := []string{"true", "yes", "on", "1"}
+	word, err := parseChoice(text, slices.Concat(on, []string{"false", "no", "off", "0"})...)
+	return slices.Contains(on, word), err
+}
+
+func parseTimeout(text string) (time.Duration, error) {
+	timeout, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(text), "")))
+	if err != nil {
+		return 0, errors.New("give a number and its unit, such as 30s, 1.5m or 500ms")
+	}
+	if timeout < MinTimeout {
+		return 0, fmt.Errorf("must be at least %s", MinTimeout)
+	}
+	return timeout, nil
+}
+
+// ParseSize reads a count of bytes, where K, M and G are powers of 1024.
+func ParseSize(text string) (int, error) {
+	size, err := units.RAMInBytes(strings.Join(strings.Fields(text), ""))
+	if err != nil || size < 0 || size > math.MaxInt {
+		return 0, errors.New("give a size such as 512, 64K, 1.5M or 2G")
+	}
+	return int(size), nil
+}
+
+func parseCPUs(text string) (cpus []int, err error) {
+	for _, item := range splitList(text) {
+		from, to, isRange := strings.Cut(item, "-")
+		if !isRange {
+			to = from
+		}
+		first, errFirst := strconv.Atoi(strings.TrimSpace(from))
+		last, errLast := strconv.Atoi(strings.TrimSpace(to))
+		if errFirst != nil || errLast != nil || first > last || last > maxCPU {
+			return nil, fmt.Errorf("give CPU numbers from 0 to %d, such as 3 or 2,4-7", maxCPU)
+		}
+		for cpu := first; cpu <= last; cpu++ {
+			cpus = append(cpus, cpu)
+		}
+	}
+	return cpus, nil
+}
+
+func parseFolder(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	info, err := os.Stat(text)
+	if err != nil {
+		return "", err
+	}
+	if !info.IsDir() {
+		return "", errors.New("is not a folder")
+	}
+	return filepath.Abs(text)
+}
+
+func parseLog(text string) (*slog.Logger, error) {
+	word, err := parseChoice(text, "debug", "info", "warn", "error", "off")
+	if err != nil || word == "off" {
+		return slog.New(slog.DiscardHandler), err
+	}
+	var level slog.Level
+	err = level.UnmarshalText([]byte(word))
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})), err
+}

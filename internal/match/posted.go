@@ -1,0 +1,84 @@
+package match
+
+// The buckets of posted receives.
+const (
+	exactReceives  = iota // by peer and tag
+	maskedReceives        // by peer
+	peerReceives          // by peer, whatever their mask
+)
+
+// Posted holds the receives that wait for a message. The zero value is empty.
+type Posted[T any] struct{ q queue[T] }
+
+// Len returns the number of receives.
+func (p *Posted[T]) Len() int { return p.q.length }
+
+// Add queues e: as the youngest, or at its old place if it was queued before.
+func (p *Posted[T]) Add(e *Entry[T]) {
+	if p.q.push(e) {
+		p.file(e)
+	}
+}
+
+// Remove takes out e, which must be queued.
+func (p *Posted[T]) Remove(e *Entry[T]) { p.q.remove(e, receiveKey) }
+
+// Find returns the oldest receive that accepts a message from peer with tag, or nil.
+func (p *Posted[T]) Find(peer Peer, tag uint64) *Entry[T] {
+	if p.q.indexed > 0 {
+		if e := p.findIndexed(peer, tag); e != nil {
+			return e
+		}
+	}
+	for e := p.q.fresh; e != nil; e = p.q.fresh {
+		if (Pattern{e.Peer, e.Tag, e.Mask}).accepts(peer, tag) {
+			return e
+		}
+		p.passOver(e)
+	}
+	return nil
+}
+
+// Oldest returns the oldest receive that names peer, which may be AnyPeer, or nil.
+func (p *Posted[T]) Oldest(peer Peer) *Entry[T] {
+	for p.q.fresh != nil {
+		p.passOver(p.q.fresh)
+	}
+	return p.q.index[peerReceives][key{peer: peer}]
+}
+
+func (p *Posted[T]) findIndexed(peer Peer, tag uint64) (best *Entry[T]) {
+	for _, from := range [...]Peer{peer, AnyPeer} {
+		if e := p.q.index[exactReceives][key{from, tag}]; e != nil && (best == nil || e.age < best.age) {
+			best = e
+		}
+		e := p.q.index[maskedReceives][key{peer: from}]
+		for ; e != nil && (best == nil || e.age < best.age); e = younger(e, maskedReceives) {
+			if (e.Tag^tag)&e.Mask == 0 {
+				best = e
+			}
+		}
+	}
+	return best
+}
+
+func (p *Posted[T]) passOver(e *Entry[T]) {
+	p.q.fresh = p.q.after(e)
+	p.file(e)
+}
+
+func (p *Posted[T]) file(e *Entry[T]) {
+	bucket := maskedReceives
+	if e.Mask == Exact {
+		bucket = exactReceives
+	}
+	p.q.file(e, bucket, receiveKey(e, bucket))
+	p.q.file(e, peerReceives, receiveKey(e, peerReceives))
+}
+
+func receiveKey[T any](e *Entry[T], bucket int) key {
+	if bucket == exactReceives {
+		return key{e.Peer, e.Tag}
+	}
+	return key{peer: e.Peer}
+}

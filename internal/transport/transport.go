@@ -1,0 +1,44 @@
+package transport
+
+import "net"
+
+// Transport makes lanes by trial. The listening side makes an offer, the dialling side
+// answers it, and the listening side confirms; any step may fail, and then the next
+// transport is tried. Each step gets the connection that carries the handshake, and none
+// waits for the peer.
+type Transport interface {
+	Name() string
+	Offer(handshake net.Conn) (Offer, error)
+	Answer(handshake net.Conn, address []byte) (Candidate, error)
+}
+
+// Offer is the listening side's half of a trial.
+type Offer interface {
+	// Address is what the dialler's Answer needs.
+	Address() []byte
+	// Confirm checks that the dialler, who says that it has answered, really has.
+	Confirm() (Candidate, error)
+	// Close frees the offer, but not a candidate that it gave.
+	Close()
+}
+
+// Candidate is a lane that works, before both sides have agreed on it.
+// Exactly one of its methods is called.
+type Candidate interface {
+	// Adopt makes the lane once the handshake is over. It takes over the handshake's
+	// connection, to use or to close.
+	Adopt(handshake net.Conn) (Lane, error)
+	Discard()
+}
+
+// Ready is the candidate of a lane that exists already and needs no connection.
+type Ready struct{ Lane Lane }
+
+// Adopt implements Candidate.
+func (r Ready) Adopt(handshake net.Conn) (Lane, error) {
+	_ = handshake.Close() // nothing more is expected from it
+	return r.Lane, nil
+}
+
+// Discard implements Candidate.
+func (r Ready) Discard() { r.Lane.Close() }

@@ -1,0 +1,101 @@
+package wire
+
+import "fmt"
+
+// Dialect says which versions of the protocol a side speaks, and with which optional features.
+type Dialect struct {
+	Oldest, Newest uint16
+	Features       uint64
+}
+
+// Spoken is this build's dialect.
+var Spoken = Dialect{Oldest: 1, Newest: 1}
+
+// Common returns the newest version and the features that both sides know.
+func (d Dialect) Common(peer Dialect) (Dialect, error) {
+	version := min(d.Newest, peer.Newest)
+	if version < max(d.Oldest, peer.Oldest) {
+		return Dialect{}, fmt.Errorf("no common wire version: one side speaks %d to %d, the other %d to %d",
+			d.Oldest, d.Newest, peer.Oldest, peer.Newest)
+	}
+	return Dialect{version, version, d.Features & peer.Features}, nil
+}
+
+func (d Dialect) append(b []byte) []byte {
+	return le.AppendUint64(le.AppendUint16(le.AppendUint16(b, d.Oldest), d.Newest), d.Features)
+}
+
+func parseDialect(f *fields) Dialect { return Dialect{f.uint16(), f.uint16(), f.uint64()} }
+
+// Hello opens the handshake, from the side that dialled.
+type Hello struct {
+	Dialect    Dialect
+	Transports []string // those that the dialler can try
+}
+
+func (Hello) kind() recordKind { return recordHello }
+
+func (r Hello) appendBody(b []byte) []byte {
+	b = append(r.Dialect.append(b), uint8(len(r.Transports)))
+	for _, name := range r.Transports {
+		b = appendField(b, name)
+	}
+	return b
+}
+
+func parseHello(f *fields) Hello {
+	r := Hello{Dialect: parseDialect(f)}
+	for range f.uint8() {
+		r.Transports = append(r.Transports, f.text())
+	}
+	return r
+}
+
+// Offer tells the dialler how to try one transport.
+type Offer struct {
+	Transport string
+	Address   []byte // in the transport's own terms
+}
+
+// Welcome answers Hello with the dialect to use and the transports to try.
+type Welcome struct {
+	Dialect Dialect
+	Offers  []Offer
+}
+
+func (Welcome) kind() recordKind { return recordWelcome }
+
+func (r Welcome) appendBody(b []byte) []byte {
+	b = append(r.Dialect.append(b), uint8(len(r.Offers)))
+	for _, offer := range r.Offers {
+		b = appendField(appendField(b, offer.Transport), offer.Address)
+	}
+	return b
+}
+
+func parseWelcome(f *fields) Welcome {
+	r := Welcome{Dialect: parseDialect(f)}
+	for range f.uint8() {
+		r.Offers = append(r.Offers, Offer{f.text(), f.bytes()})
+	}
+	return r
+}
+
+// Reject ends the handshake from the listening side.
+type Reject struct{ Reason string }
+
+func (Reject) kind() recordKind             { return recordReject }
+func (r Reject) appendBody(b []byte) []byte { return appendField(b, r.Reason) }
+
+// Choice names an offer that worked for the dialler.
+type Choice struct{ Transport string }
+
+func (Choice) kind() recordKind             { return recordChoice }
+func (r Choice) appendBody(b []byte) []byte { return appendField(b, r.Transport) }
+
+// Verdict answers a Choice. Without an objection it ends the handshake; with one, the
+// dialler may choose again.
+type Verdict struct{ Objection string }
+
+func (Verdict) kind() recordKind             { return recordVerdict }
+func (r Verdict) appendBody(b []byte) []byte { return appendField(b, r.Objection) }

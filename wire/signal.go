@@ -1,0 +1,30 @@
+package wire
+
+const signalLength = 9
+
+// Signal is a frame that says all by its kind and at most one number:
+//
+//	Taken     the receiver needs nothing more of message ID
+//	Refused   the receiver is shutting down and never matched message ID
+//	Withdraw  the sender cancelled message ID
+//	Flush     asks for Flushed; every send up to ID precedes it
+//	Flushed   every send up to ID has been read
+//	Ping      asks for Pong
+//	Closing   this side is shutting down: start no more sends
+//	Goodbye   this side's sends have all ended
+//	Farewell  both sides have said Goodbye; no frame follows
+type Signal struct {
+	Kind Kind
+	ID   uint64
+}
+
+// Append appends the frame.
+func (f Signal) Append(b []byte) []byte { return le.AppendUint64(append(b, byte(f.Kind)), f.ID) }
+
+// ParseSignal reads what Append wrote. Whether the kind is a signal's is for the caller to judge.
+func ParseSignal(frame []byte) (Signal, error) {
+	if len(frame) != signalLength {
+		return Signal{}, badLength("signal", frame)
+	}
+	return Signal{Kind(frame[0]), le.Uint64(frame[1:])}, nil
+}
