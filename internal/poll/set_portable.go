@@ -1,0 +1,45 @@
+//go:build !linux || !(amd64 || arm64) || weft_portable
+
+package poll
+
+import (
+	"errors"
+	"time"
+)
+
+// Set holds no descriptors here: portable lanes have goroutines that wake their host.
+type Set struct{ bell chan struct{} }
+
+// Open makes an empty set.
+func Open() (*Set, error) { return &Set{bell: make(chan struct{}, 1)}, nil }
+
+// Watch fails.
+func (*Set) Watch(int, Token, bool, bool) error { return errors.ErrUnsupported }
+
+// Forget does nothing.
+func (*Set) Forget(int) {}
+
+// Ready returns nothing.
+func (*Set) Ready() []Token { return nil }
+
+// Sleep waits until Interrupt is called.
+func (s *Set) Sleep() { <-s.bell }
+
+// Nap waits for d or until Interrupt is called.
+func (s *Set) Nap(d time.Duration) {
+	select {
+	case <-s.bell:
+	case <-time.After(d):
+	}
+}
+
+// Interrupt ends the present or the next Sleep or Nap.
+func (s *Set) Interrupt() {
+	select {
+	case s.bell <- struct{}{}:
+	default:
+	}
+}
+
+// Close does nothing.
+func (*Set) Close() {}

@@ -1,0 +1,146 @@
+package runtime
+
+import (
+	"fmt"
+	goruntime "runtime"
+	"time"
+
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/poll"
+)
+
+// The loop's duties.
+const (
+	serving    int32 = iota
+	standingBy       // waiters make the passes; the loop looks in once per standByInterval
+	asleep           // every source is armed
+)
+
+const (
+	standByInterval = time.Millisecond
+	// A waiter that leaves others parked summons the loop, until that has been in vain this
+	// often in a row: then waiters come back so fast that the interval is enough.
+	maxHandBacks = 3
+
+	maxLoopSpin   = 50 * time.Microsecond
+	maxPinnedSpin = 2 * time.Millisecond
+)
+
+// loop is the progress loop's own state.
+type loop struct {
+	*Progress
+	spin      patience
+	handBacks int
+}
+
+func (p *Progress) run(cpus []int, started chan<- error) {
+	defer close(p.stopped)
+	goruntime.LockOSThread()
+	if len(cpus) == 0 {
+		defer goruntime.UnlockOSThread() // a thread bound to CPUs must end with the goroutine instead
+	} else if err := poll.Bind(cpus); err != nil {
+		started <- fmt.Errorf("%s: %w", config.ProgressCPUs, err)
+		return
+	}
+	started <- nil
+
+	l := loop{Progress: p}
+	l.spin.reset(maxLoopSpin)
+	if p.pinned {
+		l.spin.reset(maxPinnedSpin)
+	}
+	for !p.stopping.Load() {
+		if idleSince, displaced := l.serve(); displaced {
+			l.standBy()
+		} else {
+			l.sleep(idleSince)
+		}
+	}
+}
+
+// serve makes passes until a waiter takes over or spinning no longer pays.
+func (l *loop) serve() (idleSince time.Duration, displaced bool) {
+	l.summoned.Store(false)
+	l.attended.Store(false)
+	idleSince = now()
+	for thorough := true; !l.stopping.Load(); {
+		work := 0
+		for range passesPerRound {
+			if l.tryLock() {
+				work += l.pass(nil, thorough)
+				l.Unlock()
+				thorough = false
+			}
+			if l.attended.Load() {
+				return idleSince, true
+			}
+			if l.readied.Load() {
+				break
+			}
+		}
+		at := now()
+		if work > 0 {
+			idleSince = at
+		}
+		switch {
+		case l.readied.Load():
+			// Whoever was readied may be queued behind this goroutine.
+			if l.readied.Store(false); !l.pinned {
+				return idleSince, false
+			}
+			goruntime.Gosched()
+		case at-idleSince > l.spin.limit():
+			return idleSince, false
+		case work == 0:
+			poll.Yield()
+		}
+	}
+	return idleSince, false
+}
+
+func (l *loop) standBy() {
+	l.handBacks++
+	l.handBack.Store(l.handBacks <= maxHandBacks)
+	l.duty.Store(standingBy)
+	for !l.summoned.Load() && !l.stopping.Load() {
+		if !l.attended.Swap(false) {
+			l.handBacks = 0
+			break
+		}
+		l.fds.Nap(standByInterval)
+	}
+	l.duty.Store(serving)
+	l.handBack.Store(false)
+}
+
+func (l *loop) sleep(idleSince time.Duration) {
+	l.Lock()
+	armed := l.armAll()
+	if armed {
+		l.duty.Store(asleep)
+	}
+	l.Unlock()
+	if armed && !l.haveWoken.Load() && !l.stopping.Load() {
+		l.fds.Sleep()
+		slept := now() - idleSince
+		l.spin.learn(slept)
+		if slept > standByInterval {
+			l.handBacks = 0
+		}
+	}
+	l.duty.Store(serving)
+}
+
+// rouse ends the loop's sleep, since a source is no longer armed.
+func (p *Progress) rouse() {
+	if p.duty.Load() == asleep && p.duty.CompareAndSwap(asleep, serving) {
+		p.fds.Interrupt()
+	}
+}
+
+// Summon makes the loop serve now, if it was leaving the work to waiters.
+func (p *Progress) Summon() {
+	if !p.summoned.Swap(true) && p.duty.Load() == standingBy {
+		p.fds.Interrupt()
+	}
+}

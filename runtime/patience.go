@@ -1,0 +1,35 @@
+package runtime
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+const minSpin = 2 * time.Microsecond
+
+var epoch = time.Now()
+
+func now() time.Duration { return time.Since(epoch) }
+
+// patience is how long to spin without work before sleeping. It grows when a little more
+// would have saved a sleep, and shrinks when even the most would not have.
+type patience struct {
+	most    time.Duration
+	current atomic.Int64
+}
+
+func (p *patience) reset(most time.Duration) {
+	p.most = most
+	p.current.Store(int64(most / 4))
+}
+
+func (p *patience) limit() time.Duration { return time.Duration(p.current.Load()) }
+
+// learn takes the whole length of a wait that ended in sleep.
+func (p *patience) learn(waited time.Duration) {
+	next := max(p.limit()/2, minSpin)
+	if waited < p.most {
+		next = min(max(2*p.limit(), waited), p.most)
+	}
+	p.current.Store(int64(next))
+}

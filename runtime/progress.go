@@ -1,0 +1,115 @@
+package runtime
+
+import (
+	goruntime "runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/poll"
+)
+
+// Progress is one worker's right to move data, the baton, and those who take turns with it:
+// the progress loop, and goroutines that would wait anyway.
+type Progress struct {
+	pinned bool
+	procs  int32
+	fds    *poll.Set
+
+	baton  sync.Mutex
+	wanted atomic.Int32 // goroutines blocked on the baton; pollers let them go first
+
+	// Guarded by the baton.
+	slots     map[poll.Token]*Slot
+	lastToken poll.Token
+	active    []*Slot // polled in each pass; all others are armed
+	turn      int     // where in active the next pass starts
+	unchecked int     // polling done since the descriptors were last checked
+
+	wakeMu    sync.Mutex
+	woken     []*Slot
+	haveWoken atomic.Bool
+
+	// How the loop and the waiters share the work.
+	duty      atomic.Int32
+	attended  atomic.Bool  // a waiter has made a pass since the loop last looked
+	summoned  atomic.Bool  // the loop must serve, attended or not
+	handBack  atomic.Bool  // a waiter that leaves others parked must summon the loop
+	readied   atomic.Bool  // a goroutine was made runnable, perhaps behind a spinner
+	assisting atomic.Bool  // a goroutine polls for the Done channels
+	spinners  atomic.Int32 // waiters that poll now
+	parked    atomic.Int32 // completions that somebody sleeps on
+	selected  atomic.Int32 // those of them whose Done channel was asked for
+	patience  patience
+
+	stopping atomic.Bool
+	stopped  chan struct{}
+}
+
+// StartProgress starts the progress loop.
+func StartProgress(settings *config.Settings) (*Progress, error) {
+	fds, err := poll.Open()
+	if err != nil {
+		return nil, err
+	}
+	p := &Progress{
+		pinned:  settings.Pinned,
+		procs:   int32(goruntime.GOMAXPROCS(0)),
+		fds:     fds,
+		slots:   map[poll.Token]*Slot{},
+		stopped: make(chan struct{}),
+	}
+	p.patience.reset(maxWaiterSpin)
+	started := make(chan error)
+	go p.run(settings.ProgressCPUs, started)
+	if err := <-started; err != nil {
+		p.Stop()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Stop ends the loop and waits for it. Every slot must have been removed.
+func (p *Progress) Stop() {
+	p.stopping.Store(true)
+	p.fds.Interrupt()
+	<-p.stopped
+	p.Lock()
+	defer p.Unlock()
+	p.fds.Close()
+}
+
+// Pinned reports whether only the loop may poll and write to lanes.
+func (p *Progress) Pinned() bool { return p.pinned }
+
+// Lock takes the baton, ahead of everyone who only polls.
+func (p *Progress) Lock() {
+	if !p.baton.TryLock() {
+		p.lockContended()
+	}
+}
+
+func (p *Progress) lockContended() {
+	p.wanted.Add(1)
+	defer p.wanted.Add(-1)
+	// A pass is short, and parking is not.
+	for spin := 0; spin < 64*lockSpins; spin++ {
+		if p.baton.TryLock() {
+			return
+		}
+		if spin%lockSpins == lockSpins-1 {
+			poll.Yield()
+		}
+	}
+	p.baton.Lock()
+}
+
+const lockSpins = 512
+
+// Unlock releases the baton.
+func (p *Progress) Unlock() { p.baton.Unlock() }
+
+func (p *Progress) tryLock() bool { return p.wanted.Load() == 0 && p.baton.TryLock() }
+
+// Readied tells spinners that a goroutine has been made runnable, and may need their thread.
+func (p *Progress) Readied() { p.readied.Store(true) }

@@ -1,0 +1,189 @@
+package runtime
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/poll"
+)
+
+// Source is something to poll. Its methods run under the baton and never wait.
+type Source interface {
+	// Poll does a bounded batch of work and says how much. It may stop early once until,
+	// which may be nil, is finished.
+	Poll(until *Completion) int
+	// Signalled says that the source's descriptor is ready.
+	Signalled()
+	// Arm asks that new work wake the source's slot. It returns false if there is some already.
+	Arm() bool
+}
+
+// Slot is a source's place in a Progress. It is the source's transport.Host.
+type Slot struct {
+	progress *Progress
+	source   Source
+	token    poll.Token
+	cost     int // of one idle poll
+	fd       int // -1 until watched
+
+	// Guarded by the baton.
+	active, removed bool
+	idle            int
+
+	woken atomic.Bool
+}
+
+// The cost of polling, in units of one look at shared memory.
+const (
+	syscallCost = 16
+	// The descriptors are checked, and armed lanes noticed, after this much polling.
+	checkEvery = 512
+	// A source is armed, and no longer polled, after this much polling without work for it.
+	linger = 1 << 16
+	// With more active sources than this, idle ones that poll by system call don't linger.
+	fewSources = 4
+)
+
+// Add makes source active. It runs under the baton.
+func (p *Progress) Add(source Source, syscalls bool) *Slot {
+	for p.lastToken++; p.slots[p.lastToken] != nil; {
+		p.lastToken++
+	}
+	slot := &Slot{progress: p, source: source, token: p.lastToken, cost: 1, fd: -1}
+	if syscalls {
+		slot.cost = syscallCost
+	}
+	p.slots[slot.token] = slot
+	slot.Activate()
+	return slot
+}
+
+// Remove ends polling for good. It runs under the baton, and may be repeated.
+func (s *Slot) Remove() {
+	if s.removed {
+		return
+	}
+	s.removed = true // a pass may be under way, so the next one drops it from active
+	delete(s.progress.slots, s.token)
+	if s.fd >= 0 {
+		s.progress.fds.Forget(s.fd)
+	}
+}
+
+// Watch implements transport.Host. The first call runs under the baton.
+func (s *Slot) Watch(fd int, room bool) error {
+	err := s.progress.fds.Watch(fd, s.token, room, s.fd >= 0)
+	if err == nil && s.fd < 0 {
+		s.fd = fd
+	}
+	return err
+}
+
+// Activate has the source polled. It runs under the baton.
+func (s *Slot) Activate() {
+	s.idle = 0
+	if s.active || s.removed {
+		return
+	}
+	s.active = true
+	s.progress.active = append(s.progress.active, s)
+	s.progress.rouse()
+}
+
+// Wake has the source polled by the next pass. Any goroutine may call it.
+func (s *Slot) Wake() {
+	if s.woken.Swap(true) {
+		return
+	}
+	p := s.progress
+	p.wakeMu.Lock()
+	p.woken = append(p.woken, s)
+	p.haveWoken.Store(true)
+	p.wakeMu.Unlock()
+	p.rouse()
+}
+
+// Urge is Wake for a caller that may not come back soon: the loop serves at once.
+func (s *Slot) Urge() {
+	s.Wake()
+	s.progress.Summon()
+}
+
+// pass polls the active sources once, or until one has finished until. It runs under the baton.
+func (p *Progress) pass(until *Completion, thorough bool) (work int) {
+	if p.haveWoken.Load() {
+		p.activateWoken()
+	}
+	if thorough || p.unchecked >= checkEvery || len(p.active) == 0 {
+		p.checkDescriptors()
+	}
+	for left := len(p.active); left > 0 && len(p.active) > 0; left-- {
+		if p.turn >= len(p.active) {
+			p.turn = 0
+		}
+		slot := p.active[p.turn]
+		p.unchecked += slot.cost
+		n := 0
+		if !slot.removed {
+			n = slot.source.Poll(until)
+		}
+		if n == 0 && p.retire(slot) {
+			continue
+		}
+		p.turn++
+		if n > 0 {
+			work, slot.idle = work+n, 0
+			if until != nil && until.Finished() {
+				break
+			}
+		}
+	}
+	return work
+}
+
+// retire drops the slot whose turn it is from active, if it has been idle for long enough.
+func (p *Progress) retire(slot *Slot) bool {
+	slot.idle += slot.cost * len(p.active)
+	due := slot.idle >= linger || slot.cost > 1 && len(p.active) > fewSources
+	if !slot.removed && (!due || !slot.source.Arm()) {
+		return false
+	}
+	last := len(p.active) - 1
+	p.active[p.turn], p.active[last] = p.active[last], nil
+	p.active, slot.active = p.active[:last], false
+	return true
+}
+
+// armAll reports whether every source is armed. It runs under the baton.
+func (p *Progress) armAll() bool {
+	p.active = slices.DeleteFunc(p.active, func(slot *Slot) bool {
+		slot.active = !slot.removed && !slot.source.Arm()
+		return !slot.active
+	})
+	return len(p.active) == 0
+}
+
+func (p *Progress) activateWoken() {
+	p.wakeMu.Lock()
+	defer p.wakeMu.Unlock()
+	for _, slot := range p.woken {
+		slot.woken.Store(false)
+		slot.Activate()
+	}
+	clear(p.woken)
+	p.woken = p.woken[:0]
+	p.haveWoken.Store(false)
+}
+
+func (p *Progress) checkDescriptors() {
+	p.unchecked = 0
+	if len(p.slots) == 0 {
+		return // and the set may be closed
+	}
+	for _, token := range p.fds.Ready() {
+		if slot := p.slots[token]; slot != nil {
+			slot.source.Signalled()
+			slot.Activate()
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package runtime
+
+import (
+	"context"
+	goruntime "runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/weft/weft/internal/poll"
+)
+
+const (
+	// A wait this short reads no clock and counts as no spinner.
+	quickPasses    = 48
+	passesPerRound = 16
+	maxWaiterSpin  = 250 * time.Microsecond
+
+	// How long a spinner goes without work before it offers its core to other threads, and
+	// its thread to other goroutines. The second wakes an idle thread, so it comes later.
+	yieldCoreAfter   = 2 * time.Microsecond
+	yieldThreadAfter = 40 * time.Microsecond
+)
+
+// processSpinners caps spinning across all of a process's workers.
+var processSpinners atomic.Int32
+
+// Await waits until c is finished or ctx ends, and reports whether c is. The caller makes
+// passes itself for as long as that pays, and then parks.
+func (p *Progress) Await(ctx context.Context, c *Completion) bool {
+	if !c.owed {
+		for range quickPasses {
+			if c.Finished() {
+				p.leave()
+				return true
+			}
+			p.help(c)
+		}
+	}
+	return p.awaitSlowly(ctx, c)
+}
+
+func (p *Progress) awaitSlowly(ctx context.Context, c *Completion) bool {
+	idleSince := now()
+	if !c.owed && p.enlist() {
+		idleSince = p.spin(ctx, c, c.Finished)
+		p.dismiss()
+		if c.Finished() {
+			p.leave()
+			return true
+		}
+	}
+	var wake <-chan struct{}
+	switch {
+	case !c.reusable:
+		wake = p.open(c)
+	case c.owed || c.mark(parkedBit, &p.parked):
+		wake, c.owed = c.signal, true
+	default:
+		return true
+	}
+	p.handOver()
+	select {
+	case <-wake:
+		p.patience.learn(now() - idleSince)
+		if c.reusable {
+			c.owed = false
+		}
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// Done returns a channel that is closed once c is finished. Whoever selects on it cannot
+// poll, so one goroutine does that for all of them.
+func (p *Progress) Done(c *Completion) <-chan struct{} {
+	done := p.open(c)
+	if !c.mark(selectedBit, &p.selected) {
+		<-done // Finish is about to close it
+	} else if !p.pinned && !p.assisting.Swap(true) {
+		go p.assist()
+	}
+	return done
+}
+
+func (p *Progress) assist() {
+	nobodySelects := func() bool { return p.selected.Load() == 0 }
+	for p.enlist() {
+		began := now()
+		idleSince := p.spin(context.Background(), nil, nobodySelects)
+		p.dismiss()
+		if !nobodySelects() && now()-idleSince > p.patience.limit() {
+			break
+		}
+		p.patience.learn(now() - began)
+		if p.assisting.Store(false); nobodySelects() || p.assisting.Swap(true) {
+			p.leave()
+			return
+		}
+	}
+	p.assisting.Store(false)
+	p.handOver()
+}
+
+// Attend makes a pass now and then for a caller that never has to wait, so that the loop
+// stands by instead of competing with it.
+func (p *Progress) Attend() {
+	if !p.attended.Load() {
+		p.help(nil)
+		p.leave()
+	}
+}
+
+// spin makes passes until done says so, ctx ends or patience runs out. It returns when it
+// last found work.
+func (p *Progress) spin(ctx context.Context, c *Completion, done func() bool) (idleSince time.Duration) {
+	idleSince = now()
+	for yielded := idleSince; ctx.Err() == nil; {
+		work := 0
+		for range passesPerRound {
+			if work += p.help(c); done() {
+				return idleSince
+			}
+		}
+		at := now()
+		if work > 0 {
+			idleSince, yielded = at, at
+		}
+		switch {
+		case at-idleSince > p.patience.limit():
+			return idleSince
+		case p.readied.Load() && !p.pinned || at-yielded > yieldThreadAfter:
+			if !p.pinned {
+				p.readied.Store(false)
+			}
+			goruntime.Gosched()
+			yielded = now()
+		case at-idleSince > yieldCoreAfter || p.pinned:
+			poll.Yield()
+		}
+	}
+	return idleSince
+}
+
+// help makes one pass on behalf of a waiter, if the baton is free.
+func (p *Progress) help(c *Completion) int {
+	if p.pinned || !p.tryLock() {
+		return 0
+	}
+	// The first pass since the loop looked does all that the loop's would have.
+	thorough := !p.attended.Load()
+	if thorough {
+		p.attended.Store(true)
+	}
+	if thorough || p.parked.Load() > 0 {
+		c = nil
+	}
+	work := p.pass(c, thorough)
+	p.Unlock()
+	return work
+}
+
+func (p *Progress) enlist() bool {
+	ours, all := p.spinners.Add(1), processSpinners.Add(1)
+	if ours > max(p.procs/2, 1) || all > p.procs {
+		p.dismiss()
+		return false
+	}
+	return true
+}
+
+func (p *Progress) dismiss() {
+	p.spinners.Add(-1)
+	processSpinners.Add(-1)
+}
+
+// handOver makes sure that somebody polls for a goroutine that is about to sleep.
+func (p *Progress) handOver() {
+	if p.spinners.Load() == 0 {
+		p.Summon()
+	}
+}
+
+func (p *Progress) leave() {
+	if p.handBack.Load() && p.parked.Load() > 0 {
+		p.handOver()
+	}
+}

@@ -1,0 +1,83 @@
+//go:build linux && (amd64 || arm64) && !weft_portable
+
+package shm
+
+import (
+	"encoding/binary"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"os"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/transport"
+)
+
+// A source is three words: the payload's address, its cookie's address, and the cookie.
+const sourceLength = 24
+
+var le = binary.LittleEndian
+
+// puller reads the peer's memory with process_vm_readv.
+type puller struct {
+	pid     int // from the kernel; 0 if the peer is outside this PID namespace
+	mode    config.ShmCopy
+	log     *slog.Logger
+	refused bool
+}
+
+// exposure keeps a payload on the heap, where it never moves, beside a cookie. The cookie is
+// read after the payload: if it still stands, the payload was whole and the process the right one.
+type exposure struct {
+	cookie atomic.Uint64
+	data   []byte
+}
+
+func (e *exposure) Revoke() { e.cookie.Store(0) }
+
+// Expose implements transport.Puller.
+func (p *puller) Expose(data, source []byte) (transport.Exposure, []byte) {
+	if p.mode == config.CopyRing {
+		return nil, source
+	}
+	e := &exposure{data: data}
+	e.cookie.Store(rand.Uint64() | 1) //nolint:gosec // it tells processes apart, and keeps no secret
+	source = le.AppendUint64(source, uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))))
+	source = le.AppendUint64(source, uint64(uintptr(unsafe.Pointer(&e.cookie))))
+	return e, le.AppendUint64(source, e.cookie.Load())
+}
+
+// Prefers implements transport.Puller. Through the ring two cores copy at once, which beats
+// one core's pull, but only while the sender is at hand.
+func (p *puller) Prefers(_ int, attended bool) bool {
+	return p.pid > 0 && !p.refused && (p.mode == config.CopyPull || p.mode == config.CopyAuto && !attended)
+}
+
+// Pull implements transport.Puller.
+func (p *puller) Pull(dst, source []byte, offset int) (int, error) {
+	if len(source) != sourceLength {
+		return 0, errors.New("the source is not one of shared memory")
+	}
+	var cookie [8]byte
+	local := [2]unix.Iovec{{Base: &dst[0], Len: uint64(len(dst))}, {Base: &cookie[0], Len: 8}}
+	remote := [2]unix.RemoteIovec{
+		{Base: uintptr(le.Uint64(source)) + uintptr(offset), Len: len(dst)},
+		{Base: uintptr(le.Uint64(source[8:])), Len: 8},
+	}
+	n, err := unix.ProcessVMReadv(p.pid, local[:], remote[:], 0)
+	if errors.Is(err, unix.EPERM) || errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EACCES) {
+		p.refused = true
+		p.log.Info("large messages go through the ring: the kernel refuses process_vm_readv", "pid", p.pid, "cause", err)
+	}
+	if err != nil {
+		return 0, os.NewSyscallError("process_vm_readv", err)
+	}
+	if n != len(dst)+len(cookie) || cookie != [8]byte(source[16:]) {
+		return 0, errors.New("the sender took its buffer back")
+	}
+	return len(dst), nil
+}

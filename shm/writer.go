@@ -1,0 +1,99 @@
+//go:build linux && (amd64 || arm64) && !weft_portable
+
+package shm
+
+import "github.com/weft/weft/internal/transport"
+
+// writer is the one writer of a channel. It trusts the reader's counters only to say when
+// there is room: every position that it writes to comes from its own.
+type writer struct {
+	channel
+	bell doorbell
+
+	position   uint64
+	roomUntil  uint64 // position may advance this far without a look at control
+	slots      uint64 // written so far
+	slotsFreed uint64 // the value of slots when their pages were last given back
+
+	// What the last refused write needed.
+	needUntil, needSlots uint64
+}
+
+// Send implements transport.Writer.
+func (w *writer) Send(head, body []byte, _ bool) transport.Outcome {
+	length := len(head) + len(body)
+	if !w.reserve(length) {
+		return transport.Full
+	}
+	frame := w.ring[w.position%ringSize+headerSize:]
+	copy(frame[copy(frame, head):], body)
+	w.publish(length, 0, recordSize(length))
+	return transport.Sent
+}
+
+// Lend implements transport.Writer. It copies bulk at once.
+func (w *writer) Lend(frame, bulk []byte) bool {
+	if w.needSlots = w.slots + 1; !w.hasSlot() || !w.reserve(len(frame)) {
+		return false
+	}
+	copy(w.bulk[w.slots%slotCount][:], bulk)
+	w.slots++
+	copy(w.ring[w.position%ringSize+headerSize:], frame)
+	w.publish(len(frame), len(bulk), recordSize(len(frame)))
+	return true
+}
+
+// Borrowing implements transport.Writer.
+func (*writer) Borrowing() bool { return false }
+
+// Reclaim implements transport.Writer.
+func (*writer) Reclaim() {}
+
+// Push implements transport.Writer.
+func (*writer) Push() bool { return true }
+
+// reserve makes room at position for a record that does not wrap.
+func (w *writer) reserve(frame int) bool {
+	size, skip := recordSize(frame), uint64(0)
+	if left := ringSize - w.position%ringSize; left < size {
+		skip = left
+	}
+	if w.needUntil = w.position + skip + size; w.needUntil > w.roomUntil && !w.hasRoom() {
+		return false
+	}
+	if skip > 0 {
+		w.publish(0, 0, skip)
+	}
+	return true
+}
+
+func (w *writer) hasRoom() bool {
+	w.roomUntil = w.read.Load() + ringSize
+	return w.needUntil <= w.roomUntil
+}
+
+func (w *writer) hasSlot() bool { return w.needSlots <= w.slotsRead.Load()+slotCount }
+
+func (w *writer) publish(frame, bulk int, size uint64) {
+	next := w.position + size
+	// The reader looks there next, and an old payload might pass for a header.
+	if stale := w.header(next); stale.Load()>>32 == stamp(next) {
+		stale.Store(0)
+	}
+	w.header(w.position).Store(stamp(w.position)<<32 | uint64(bulk)<<lengthBits | uint64(frame))
+	w.position = next
+	w.bell.ringIf(&w.readerArmed)
+}
+
+// arm reports whether the last refused write would be refused still.
+func (w *writer) arm() bool {
+	w.writerArmed.Store(1)
+	return !w.hasRoom() || !w.hasSlot()
+}
+
+func (w *writer) rest() {
+	if w.slots != w.slotsFreed && w.slotsRead.Load() == w.slots {
+		w.freeBulk()
+		w.slotsFreed = w.slots
+	}
+}

@@ -1,0 +1,103 @@
+package tcp
+
+import (
+	"errors"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/transport"
+)
+
+const (
+	chunkSize = 64 << 10
+	// A net.Conn cannot be written without waiting, so Close gives the last bytes this long.
+	lastWrites = 50 * time.Millisecond
+)
+
+// connSocket is a socket on any net.Conn: a pipe, whose far end two goroutines copy to and
+// from the connection.
+type connSocket struct {
+	*stream.PipeEnd
+	far  *stream.PipeEnd
+	conn net.Conn
+
+	readable, writable chan struct{} // of the far end
+	writer, reader     sync.WaitGroup
+}
+
+func newConnSocket(conn net.Conn) *connSocket {
+	s := &connSocket{conn: conn, readable: make(chan struct{}, 1), writable: make(chan struct{}, 1)}
+	s.PipeEnd, s.far = stream.Pipe()
+	_ = s.far.Attach(s) // a pipe cannot refuse
+	s.writer.Go(s.copyOut)
+	s.reader.Go(s.copyIn)
+	return s
+}
+
+// Wake implements transport.Host for the far end.
+func (s *connSocket) Wake() {
+	for _, bell := range [...]chan struct{}{s.readable, s.writable} {
+		select {
+		case bell <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Watch implements transport.Host for the far end, which has no descriptor.
+func (*connSocket) Watch(int, bool) error { return errors.ErrUnsupported }
+
+func (s *connSocket) copyOut() {
+	chunk := make([]byte, chunkSize)
+	for broken := false; ; {
+		n, err := s.far.Read(chunk, nil)
+		switch {
+		case err != nil:
+			return
+		case n == 0:
+			<-s.readable
+		case !broken:
+			_, err = s.conn.Write(chunk[:n])
+			broken = err != nil // copyIn reports it, after what had arrived
+		}
+	}
+}
+
+func (s *connSocket) copyIn() {
+	chunk := make([]byte, chunkSize)
+	for {
+		n, err := s.conn.Read(chunk)
+		s.deliver(chunk[:n])
+		if errors.Is(err, io.EOF) {
+			err = transport.ErrHangUp
+		}
+		if err != nil {
+			s.far.Fail(err)
+			return
+		}
+	}
+}
+
+func (s *connSocket) deliver(data []byte) {
+	for len(data) > 0 {
+		n, err := s.far.Write(data, nil)
+		if err != nil {
+			return
+		}
+		if data = data[n:]; len(data) > 0 {
+			<-s.writable
+		}
+	}
+}
+
+func (s *connSocket) Close() {
+	s.PipeEnd.Close()
+	s.Wake()
+	_ = s.conn.SetWriteDeadline(time.Now().Add(lastWrites))
+	s.writer.Wait()
+	_ = s.conn.Close()
+	s.reader.Wait()
+}

@@ -1,0 +1,114 @@
+//go:build linux && (amd64 || arm64) && !weft_portable
+
+package tcp
+
+import (
+	"errors"
+	"net"
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/transport"
+)
+
+// Kind says how this build drives its sockets.
+const Kind = "non-blocking sockets, polled directly"
+
+// rawSocket is a connection taken out of Go's netpoller. None of its calls blocks, so Go's
+// scheduler is not told of them.
+type rawSocket struct {
+	fd       int
+	host     transport.Host
+	wantRoom bool
+}
+
+func newSocket(conn net.Conn) (socket stream.Socket, syscalls bool, err error) {
+	tcpConn, ok := conn.(*net.TCPConn)
+	if !ok {
+		return newConnSocket(conn), false, nil
+	}
+	defer func() { _ = conn.Close() }()
+	raw, err := tcpConn.SyscallConn()
+	if err != nil {
+		return nil, false, err
+	}
+	s := new(rawSocket)
+	var dupErr error
+	err = raw.Control(func(fd uintptr) { s.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
+	return s, true, errors.Join(err, os.NewSyscallError("dup", dupErr))
+}
+
+func (s *rawSocket) Attach(host transport.Host) error {
+	s.host = host
+	return host.Watch(s.fd, false)
+}
+
+func (s *rawSocket) Read(first, second []byte) (int, error) {
+	n, errno := s.transfer(unix.SYS_RECVFROM, unix.SYS_RECVMSG, first, second)
+	switch {
+	case errno == unix.EAGAIN:
+		return 0, nil
+	case errno != 0:
+		return 0, os.NewSyscallError("recv", errno)
+	case n == 0:
+		return 0, transport.ErrHangUp
+	}
+	return n, nil
+}
+
+func (s *rawSocket) Write(first, second []byte) (int, error) {
+	if len(first) == 0 {
+		first, second = second, nil
+	}
+	n, errno := s.transfer(unix.SYS_SENDTO, unix.SYS_SENDMSG, first, second)
+	switch errno {
+	case 0:
+		return n, nil
+	case unix.EAGAIN:
+		return 0, nil
+	}
+	// A write takes the socket's error, so make sure that reading still ends.
+	_ = unix.Shutdown(s.fd, unix.SHUT_RD)
+	return 0, errno
+}
+
+// transfer makes the plain call for one buffer, or the vectored one for two.
+func (s *rawSocket) transfer(plain, vectored uintptr, first, second []byte) (int, unix.Errno) {
+	const flags = unix.MSG_DONTWAIT | unix.MSG_NOSIGNAL
+	for {
+		var n uintptr
+		var errno unix.Errno
+		if len(second) == 0 {
+			n, _, errno = unix.RawSyscall6(plain, uintptr(s.fd), uintptr(unsafe.Pointer(&first[0])), uintptr(len(first)), flags, 0, 0)
+		} else {
+			parts := [2]unix.Iovec{{Base: &first[0], Len: uint64(len(first))}, {Base: &second[0], Len: uint64(len(second))}}
+			message := unix.Msghdr{Iov: &parts[0], Iovlen: 2}
+			n, _, errno = unix.RawSyscall(vectored, uintptr(s.fd), uintptr(unsafe.Pointer(&message)), flags)
+		}
+		if errno != unix.EINTR {
+			return int(n), errno
+		}
+	}
+}
+
+// Arm relies on epoll's being level-triggered: what is ready already is reported too.
+func (s *rawSocket) Arm(wantRoom bool) bool {
+	if wantRoom != s.wantRoom {
+		if s.host.Watch(s.fd, wantRoom) != nil {
+			return false
+		}
+		s.wantRoom = wantRoom
+	}
+	return true
+}
+
+func (*rawSocket) Rest() {}
+
+func (s *rawSocket) Close() {
+	// Closing with bytes unread would reset the connection, and drop what has yet to leave.
+	_, _, _ = unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(s.fd), 0, 1<<30, unix.MSG_DONTWAIT|unix.MSG_TRUNC, 0, 0)
+	_ = unix.Close(s.fd)
+}
