@@ -1,0 +1,107 @@
+// Package endpoint is the actor that decides one peer's wireup, flushes, closing and failure.
+// Each of those is a plain state machine; the actor around them sends, waits and keeps time.
+// It is part of weft's engine and no API.
+package endpoint
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/internal/transport"
+	"github.com/weft/weft/runtime"
+)
+
+// Spec is what an endpoint starts from.
+type Spec struct {
+	Link   *link.Link
+	Worker runtime.Address[message.ToWorker]
+	// Conn is the connection that a listener accepted. If nil, the link's peer is dialled.
+	Conn        net.Conn
+	Transports  []transport.Transport // the most preferred first
+	PeerTimeout time.Duration
+	Log         *slog.Logger
+	// Intercept, if set, sees each message before the actor does. Tests hold the mailbox with it.
+	Intercept func(*link.Link, message.ToEndpoint)
+}
+
+// Actor is one endpoint's actor. It stops when its link has ended, and not before.
+type Actor struct {
+	Spec
+	self     runtime.Address[message.ToEndpoint]
+	timer    *time.Timer
+	handling message.ToEndpoint
+
+	// Until wireup is over.
+	wireup    wireup
+	handshake *handshake
+	deferred  bool // a shutdown waits for wireup's last step
+
+	life *Life // from then on
+}
+
+// New returns an actor that waits for message.Start.
+func New(spec Spec) *Actor { return &Actor{Spec: spec, handshake: newHandshake(spec)} }
+
+// Receive implements actor.Actor.
+func (a *Actor) Receive(ctx actor.Context) {
+	switch m := ctx.Message().(type) {
+	case *actor.Started:
+		a.self = runtime.Self[message.ToEndpoint](ctx)
+	case *actor.Stopping:
+		a.cleanUp()
+	case message.ToEndpoint:
+		if a.Link.Err() != nil {
+			return
+		}
+		if a.handling = m; a.Intercept != nil {
+			a.Intercept(a.Link, m)
+		}
+		if a.life == nil {
+			a.duringWireup(m)
+		} else {
+			a.live(m)
+		}
+		if err := a.Link.Err(); err != nil {
+			a.Log.Debug("endpoint ended", "peer", a.Link.Peer(), "cause", err)
+			ctx.Stop(ctx.Self())
+		}
+	}
+}
+
+func (a *Actor) live(m message.ToEndpoint) {
+	if _, ok := m.(message.Tick); ok {
+		a.timer.Reset(a.life.Tick(time.Now()))
+	} else {
+		a.life.Handle(m)
+	}
+}
+
+func (a *Actor) startTimer(d time.Duration) {
+	self := a.self
+	a.timer = time.AfterFunc(d, func() { self.Tell(message.Tick{}) })
+}
+
+// cleanUp ends a link whose actor is stopped by its supervisor, so that nobody waits for ever.
+func (a *Actor) cleanUp() {
+	if a.timer != nil {
+		a.timer.Stop()
+	}
+	a.endHandshake()
+	if a.Link.Err() == nil {
+		a.Link.Fail(fault.ErrPeerLost, fmt.Errorf("a bug in weft: the endpoint's actor was stopped after %T", a.handling))
+	}
+}
+
+func (a *Actor) endHandshake() {
+	if a.handshake != nil {
+		a.handshake.close()
+		a.handshake = nil
+	}
+}

@@ -1,0 +1,65 @@
+package endpoint
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/message"
+)
+
+// A handshake may take the peer timeout, within these bounds.
+const (
+	minHandshakeTime = 2 * time.Second
+	maxHandshakeTime = 10 * time.Second
+)
+
+func (a *Actor) duringWireup(m message.ToEndpoint) {
+	limit := min(max(a.PeerTimeout, minHandshakeTime), maxHandshakeTime)
+	switch m := m.(type) {
+	case message.Start:
+		a.wireup = newWireup(a.Conn == nil, a.Transports)
+		a.startTimer(limit)
+		a.take(a.wireup.next(stepDone{}))
+	case stepDone:
+		a.take(a.wireup.next(m))
+	case message.Tick:
+		a.take(a.wireup.lost(fmt.Errorf("the handshake took more than %s", limit)))
+	case message.Shutdown:
+		// The peer may think the endpoint established already, and deserves an orderly end.
+		if a.deferred = a.wireup.agreed(); !a.deferred {
+			a.take(giveUp{fault.ErrClosed, link.ErrClosedHere})
+		}
+	case message.Close:
+		a.take(giveUp{fault.ErrClosed, link.ErrClosedHere})
+	}
+}
+
+func (a *Actor) take(next step) {
+	switch next := next.(type) {
+	case giveUp:
+		a.endHandshake()
+		a.Link.Fail(next.kind, next.cause)
+	case establish:
+		a.establish(next)
+	default:
+		a.handshake.start(next, a.self)
+	}
+}
+
+func (a *Actor) establish(wired establish) {
+	lane, remote := a.handshake.takeLane()
+	a.endHandshake()
+	if err := a.Link.Attach(lane, remote); err != nil {
+		a.Link.Fail(fault.ErrUnreachable, err)
+		return
+	}
+	a.Log.Debug("endpoint established", "peer", a.Link.Peer(), "transport", a.Link.Transport(), "left out", wired.leftOut)
+	a.wireup, a.Conn, a.life = nil, nil, NewLife(a.Link, a.PeerTimeout, time.Now())
+	a.timer.Reset(a.life.Interval())
+	a.Worker.Tell(message.Established{Actor: a.self.ID()})
+	if a.deferred {
+		a.life.Handle(message.Shutdown{})
+	}
+}

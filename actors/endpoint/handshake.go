@@ -1,0 +1,177 @@
+package endpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/internal/transport"
+	"github.com/weft/weft/wire"
+)
+
+// handshake carries out wireup's steps, one at a time, each on a goroutine since it may wait.
+// That goroutine owns the fields while it runs, and the actor does otherwise.
+type handshake struct {
+	address    string
+	transports []transport.Transport
+	ctx        context.Context //nolint:containedctx // it ends the running step
+	cancel     context.CancelFunc
+	running    sync.WaitGroup
+
+	conn      net.Conn
+	remote    net.Addr
+	offers    map[string]transport.Offer
+	candidate transport.Candidate
+	lane      transport.Lane
+}
+
+var errHungUp = errors.New("it closed the connection during the handshake")
+
+func newHandshake(spec Spec) *handshake {
+	h := &handshake{address: spec.Link.Peer(), transports: spec.Transports, conn: spec.Conn, offers: map[string]transport.Offer{}}
+	h.ctx, h.cancel = context.WithCancel(context.Background())
+	return h
+}
+
+func (h *handshake) start(next step, actor link.Actor) {
+	h.running.Go(func() { actor.Tell(h.run(next)) })
+}
+
+func (h *handshake) run(next step) message.ToEndpoint {
+	var done stepDone
+	switch next := next.(type) {
+	case connect:
+		h.conn, done.err = new(net.Dialer).DialContext(h.ctx, "tcp", h.address)
+	case exchange:
+		done.heard, done.err = h.converse(next.say, true)
+	case makeOffers:
+		done.offers, done.err = h.offer(next.transports)
+	case answer:
+		h.discardCandidate()
+		done.err = h.keep(h.named(next.offer.Transport).Answer(h.conn, next.offer.Address))
+	case confirm:
+		done.err = errors.New("it was not offered")
+		if offer := h.offers[next.transport]; offer != nil {
+			done.err = h.keep(offer.Confirm())
+		}
+	case adopt:
+		done.err = h.adopt(next.say)
+	case reject:
+		_, done.err = h.converse(wire.Reject{Reason: next.reason}, false)
+	}
+	return done
+}
+
+func (h *handshake) named(name string) transport.Transport {
+	return h.transports[slices.IndexFunc(h.transports, func(t transport.Transport) bool { return t.Name() == name })]
+}
+
+func (h *handshake) offer(names []string) (offers []wire.Offer, missing error) {
+	for _, name := range names {
+		offer, err := h.named(name).Offer(h.conn)
+		if err != nil {
+			missing = errors.Join(missing, fmt.Errorf("%s: %w", name, err))
+			continue
+		}
+		h.offers[name] = offer
+		offers = append(offers, wire.Offer{Transport: name, Address: offer.Address()})
+	}
+	return offers, missing
+}
+
+func (h *handshake) keep(candidate transport.Candidate, err error) error {
+	if err == nil {
+		h.candidate = candidate
+	}
+	return err
+}
+
+func (h *handshake) adopt(say wire.Record) (err error) {
+	h.closeOffers()
+	if _, err := h.converse(say, false); err != nil {
+		return err
+	}
+	conn, candidate := h.conn, h.candidate
+	h.remote, h.conn, h.candidate = conn.RemoteAddr(), nil, nil
+	h.lane, err = candidate.Adopt(conn)
+	return err
+}
+
+// converse writes say, if it is not nil, and then reads a record if asked to.
+func (h *handshake) converse(say wire.Record, listen bool) (heard wire.Record, err error) {
+	conn := h.conn
+	defer context.AfterFunc(h.ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })()
+	if say != nil {
+		_, err = conn.Write(wire.AppendRecord(nil, say))
+	}
+	if err == nil && listen {
+		heard, err = readRecord(conn)
+	}
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errHungUp
+	}
+	return heard, err
+}
+
+// readRecord reads no byte past the record, since the lane's frames may follow it.
+func readRecord(r io.Reader) (wire.Record, error) {
+	record := make([]byte, wire.RecordHeadLength)
+	for have := 0; ; {
+		n, readErr := r.Read(record[have:])
+		have += n
+		length, err := wire.RecordLength(record[:have])
+		switch {
+		case err != nil:
+			return nil, err
+		case length > 0:
+			record = append(record, make([]byte, length-have)...)
+			if _, err := io.ReadFull(r, record[have:]); err != nil {
+				return nil, err
+			}
+			return wire.ParseRecord(record)
+		case readErr != nil:
+			return nil, readErr
+		}
+	}
+}
+
+// takeLane hands over what adopt made.
+func (h *handshake) takeLane() (lane transport.Lane, remote net.Addr) {
+	lane, h.lane = h.lane, nil
+	return lane, h.remote
+}
+
+// close ends the running step, and frees all that has not been handed over.
+func (h *handshake) close() {
+	h.cancel()
+	h.running.Wait()
+	h.closeOffers()
+	h.discardCandidate()
+	if h.lane != nil {
+		h.lane.Close()
+	}
+	if h.conn != nil {
+		_ = h.conn.Close()
+	}
+}
+
+func (h *handshake) closeOffers() {
+	for _, offer := range h.offers {
+		offer.Close()
+	}
+	clear(h.offers)
+}
+
+func (h *handshake) discardCandidate() {
+	if h.candidate != nil {
+		h.candidate.Discard()
+		h.candidate = nil
+	}
+}

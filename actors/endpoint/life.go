@@ -1,0 +1,103 @@
+package endpoint
+
+import (
+	"time"
+
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/wire"
+)
+
+// Life runs an established endpoint: it feeds messages to the state machines, and has the link
+// do what they decide. It neither waits nor reads a clock.
+type Life struct {
+	link     *link.Link
+	flushing flushing
+	parting  parting
+	liveness liveness
+}
+
+// NewLife begins the life of a link that has just been attached.
+func NewLife(l *link.Link, timeout time.Duration, now time.Time) *Life {
+	return &Life{link: l, liveness: liveness{timeout: timeout, lastTick: now}}
+}
+
+// Handle acts on any message but a tick.
+func (l *Life) Handle(m message.ToEndpoint) {
+	switch m := m.(type) {
+	case message.Flush:
+		l.release(l.flushing.asked(m.Serial))
+	case message.Heard:
+		if m.Signal.Kind == wire.KindFlushed {
+			l.release(l.flushing.answered(m.Signal.ID))
+		} else {
+			l.part(partingSignals[m.Signal.Kind])
+		}
+	case message.Shutdown:
+		l.part(shutdownAsked)
+	case message.Drained:
+		l.part(sendsEnded)
+	case message.Emptied:
+		l.part(farewellLeft)
+	case message.Broken:
+		l.lose(m.Cause)
+	case message.Close:
+		l.link.HandOver()
+		l.link.Fail(fault.ErrClosed, link.ErrClosedHere)
+		l.link.Discard()
+	}
+}
+
+// Interval returns the time between ticks.
+func (l *Life) Interval() time.Duration { return l.liveness.interval() }
+
+// Tick judges the peer, and returns the time until the next tick.
+func (l *Life) Tick(now time.Time) time.Duration {
+	ping, err := l.liveness.tick(now, l.link.Pulse())
+	if err != nil {
+		l.lose(err)
+	} else if l.link.Rest(); ping {
+		l.link.Say(wire.KindPing)
+	}
+	return l.Interval()
+}
+
+func (l *Life) lose(cause error) {
+	if l.parting.complete() {
+		l.link.Part(l.parting.asked)
+	} else {
+		l.link.Fail(fault.ErrPeerLost, cause)
+	}
+}
+
+func (l *Life) release(serial uint64, ok bool) {
+	if ok {
+		l.link.ReleaseFlushes(serial)
+	}
+}
+
+var partingSignals = map[wire.Kind]partingEvent{
+	wire.KindClosing: heardClosing, wire.KindGoodbye: heardGoodbye, wire.KindFarewell: heardFarewell,
+}
+
+func (l *Life) part(event partingEvent) {
+	for _, action := range l.parting.on(event) {
+		switch action {
+		case sayClosing:
+			l.link.BeginParting()
+		case dropBacklog:
+			l.link.DropBacklog()
+		case awaitDrain:
+			l.link.AwaitDrain()
+		case sayGoodbye:
+			l.link.Say(wire.KindGoodbye)
+		case sayFarewell:
+			l.link.Say(wire.KindFarewell)
+		case endInOrder:
+			l.link.Part(l.parting.asked)
+		case endOutOfTurn:
+			l.link.Fail(fault.ErrPeerLost, errOutOfTurn)
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package link
+
+import (
+	"sync"
+
+	"github.com/weft/weft/internal/credit"
+	"github.com/weft/weft/internal/match"
+	"github.com/weft/weft/wire"
+)
+
+// arrival is a message that came before it had a buffer to land in.
+type arrival struct {
+	entry  match.Entry[arrival]
+	flow   *Flow
+	length int
+	cost   int // in credit, while it is kept unmatched
+
+	payload  []byte    // the whole message, or else
+	transfer *transfer // its rendezvous
+	pooled   bool
+}
+
+// Arrivals are reused together with their payload's memory, which comes in these steps.
+const payloadStep = 64
+
+var arrivals [wire.MaxInline/payloadStep + 1]sync.Pool
+
+func copyArrival(f *Flow, tag uint64, payload []byte) *arrival {
+	class := (len(payload) + payloadStep - 1) / payloadStep
+	a, ok := arrivals[class].Get().(*arrival)
+	if !ok {
+		a = &arrival{payload: make([]byte, 0, class*payloadStep), pooled: true}
+	}
+	a.fill(f, tag, len(payload), credit.Cost(len(payload)))
+	a.payload = append(a.payload[:0], payload...)
+	return a
+}
+
+func (a *arrival) fill(f *Flow, tag uint64, length, cost int) {
+	a.entry.Item, a.entry.Peer, a.entry.Tag = a, f.link.id, tag
+	a.entry.Forget()
+	a.flow, a.length, a.cost = f, length, cost
+}
+
+// recycle ends the life of an arrival whose payload has been copied out.
+func (a *arrival) recycle() {
+	if a.pooled {
+		a.flow = nil
+		arrivals[cap(a.payload)/payloadStep].Put(a)
+	}
+}
+
+func (l *Link) onEager(frame []byte) error {
+	head, payload, err := wire.ParseEager(frame)
+	if err != nil {
+		return err
+	}
+	f, err := l.admit(head.Space, credit.Cost(len(payload)))
+	if err != nil {
+		return err
+	}
+	switch r := f.space.receiver(l, head.Tag, len(payload)); {
+	case r == nil:
+		f.space.keep(copyArrival(f, head.Tag, payload))
+	case r.claims:
+		r.take(copyArrival(f, head.Tag, payload))
+	default:
+		r.buf.Scatter(0, payload)
+		r.succeed()
+	}
+	if f.account.Due() {
+		f.grant()
+	}
+	return nil
+}
+
+// admit charges for a new message, and returns its flow.
+func (l *Link) admit(space wire.Space, cost int) (*Flow, error) {
+	f, err := l.flow(space)
+	if err != nil {
+		return nil, err
+	}
+	if l.in.signals&(1<<wire.KindGoodbye) != 0 {
+		return nil, errAfterGoodbye
+	}
+	return f, f.account.Spend(cost)
+}

@@ -1,0 +1,159 @@
+package link
+
+import (
+	"errors"
+	"io"
+	"math"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/match"
+	"github.com/weft/weft/internal/message"
+)
+
+// outcome is how a link ended.
+type outcome struct {
+	err     error
+	orderly bool // everything sent has reached the other side
+}
+
+// ErrClosedHere is the cause of a link's end by Close.
+var ErrClosedHere = errors.New("this side has closed the endpoint")
+
+// Ended is closed once the link has ended, and has no descriptor or mapping left.
+func (l *Link) Ended() <-chan struct{} { return l.ended }
+
+// Err returns why the link ended, or nil if it has not.
+func (l *Link) Err() error {
+	select {
+	case <-l.ended:
+		return l.outcome.err
+	default:
+		return nil
+	}
+}
+
+// Failure is Err, but nil after an orderly end.
+func (l *Link) Failure() error {
+	if err := l.Err(); err != nil && !l.outcome.orderly {
+		return err
+	}
+	return nil
+}
+
+// Close ends the link without waiting for the peer, and drops its unmatched messages.
+func (l *Link) Close() {
+	l.StartClose()
+	<-l.ended
+	l.Discard()
+}
+
+// StartClose stops new sends, and asks the actor for an end now.
+func (l *Link) StartClose() {
+	l.refuseSends(ErrClosedHere)
+	l.actor.Tell(message.Close{})
+}
+
+// Discard drops the unmatched messages of a link that has ended.
+func (l *Link) Discard() {
+	l.progress.Lock()
+	defer l.progress.Unlock()
+	if l.in.discarded {
+		return
+	}
+	l.in.discarded, l.in.err = true, l.fault(fault.ErrClosed, ErrClosedHere)
+	close(l.dropped)
+	l.main.space.discard(l.id)
+}
+
+// HasUnmatched reports whether some message of the peer's still waits for a receive.
+func (l *Link) HasUnmatched() bool {
+	l.progress.Lock()
+	defer l.progress.Unlock()
+	return l.main.space.unmatched.Find(match.Pattern{Peer: l.id}) != nil
+}
+
+// The rest of this file is the actor's to call.
+
+// HandOver gives the lane as much as it takes without waiting.
+func (l *Link) HandOver() {
+	l.out.mu.Lock()
+	defer l.out.mu.Unlock()
+	if l.lane != nil && l.out.phase != ended {
+		l.pump(0)
+	}
+}
+
+// Fail ends the link and all that waits on it, unless it has ended.
+func (l *Link) Fail(kind, cause error) { l.end(outcome{err: l.fault(kind, cause)}) }
+
+// Part ends a link after both farewells. Asked says whether this side asked for that.
+func (l *Link) Part(asked bool) {
+	if asked {
+		l.end(outcome{l.fault(fault.ErrClosed, errShutDown), true})
+	} else {
+		l.end(outcome{io.EOF, true})
+	}
+}
+
+func (l *Link) end(how outcome) {
+	if !l.detach(how) {
+		return
+	}
+	if l.lane != nil {
+		l.lane.Close() // outside the locks, since a device may have to be waited out
+	}
+	l.progress.Lock()
+	defer l.progress.Unlock()
+	l.endSends(how)
+	l.endReceives(how)
+	close(l.ended)
+}
+
+// detach leaves the lane to its caller alone, and reports whether that is the first.
+func (l *Link) detach(how outcome) bool {
+	l.lockBoth()
+	defer l.unlockBoth()
+	if l.out.phase == ended {
+		return false
+	}
+	l.outcome, l.out.phase, l.out.staged = how, ended, staging{}
+	if !how.orderly {
+		l.out.refusal = how.err
+	}
+	if l.slot != nil {
+		l.slot.Remove()
+	}
+	return true
+}
+
+func (l *Link) endSends(how outcome) {
+	l.out.mu.Lock()
+	defer l.out.mu.Unlock()
+	for s := l.out.pending.Front(); s != nil; s = l.out.pending.Front() {
+		if s.stage == queued {
+			s.end(fault.NotSent(how.err))
+		} else {
+			s.end(how.err)
+		}
+	}
+	l.out.announced = nil
+	l.releaseFlushes(math.MaxUint64)
+}
+
+func (l *Link) endReceives(how outcome) {
+	l.in.err, l.in.landing = how.err, nil
+	l.main.account.Close()
+	l.hub.tight.Remove(&l.main.tightNode)
+	unfinished := how.err
+	if how.orderly { // only a peer that broke the protocol leaves any
+		unfinished = l.fault(fault.ErrPeerLost, io.ErrUnexpectedEOF)
+	}
+	for _, t := range l.in.transfers {
+		if r := t.abort(unfinished); r != nil {
+			r.finish(unfinished)
+		}
+	}
+	l.in.transfers = nil
+	l.main.space.failReceives(l.id, how.err)
+	l.hub.relieve()
+}

@@ -1,0 +1,167 @@
+// Package link is an endpoint's data path: the protocols that carry messages over its lane.
+// A link decides nothing about its own life. It tells its actor what happened, and does what
+// the actor then says. It is part of weft's engine and no API.
+//
+// The baton guards a link's receiving half, and the send lock its sending half. Whoever needs
+// both takes the baton first.
+package link
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weft/weft/internal/chain"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/match"
+	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/internal/transport"
+	"github.com/weft/weft/runtime"
+	"github.com/weft/weft/wire"
+)
+
+// Actor is where a link reports.
+type Actor interface{ Tell(message.ToEndpoint) }
+
+// Link is the data path to one peer.
+type Link struct {
+	hub      *Hub
+	progress *runtime.Progress
+	id       match.Peer
+	name     string // of the peer, for errors
+	actor    Actor
+	main     Flow // the default space's
+
+	// Fixed by Attach.
+	remote net.Addr
+	lane   transport.Lane
+	puller transport.Puller // nil if the lane is none
+	traits transport.Traits
+	slot   *runtime.Slot
+
+	in  receiving
+	out sending
+	// The sending half has work that only a poll will do. It changes under the send lock.
+	needsPush atomic.Bool
+
+	established, ended chan struct{}
+	dropped            chan struct{} // closed by Discard
+	outcome            outcome       // fixed before ended is closed
+}
+
+// receiving is guarded by the baton.
+type receiving struct {
+	transfers map[uint64]*transfer // announced, and not yet ended
+	pulls     chain.List[transfer]
+	moving    int       // transfers that have a buffer to land in
+	landing   *transfer // whose bulk bytes come next
+	bulkLeft  int
+
+	heard, moved uint64 // frames and payload bytes so far: signs of life
+	signals      uint32 // a bit for each kind that may come only once and has
+	polling      bool   // a poll is under way, and ends with a push
+	refusing     bool   // this side shuts down: unmatched announcements are refused
+	discarded    bool   // nothing that arrived is receivable any more
+	err          error  // for receives that find no message
+}
+
+// sending is guarded by its mutex, the send lock.
+type sending struct {
+	mu      sync.Mutex
+	refusal error  // for new sends
+	serial  uint64 // of the last send
+	head    [wire.MaxHead]byte
+
+	pending   chain.List[send] // all that have not ended, by serial
+	waiting   chain.List[Flow] // flows with a backlog
+	announced map[uint64]*send
+	streams   chain.List[send] // cleared, with fragments left
+	lent      *send            // the lane still needs its last fragment
+	staged    staging
+
+	flushes                              chain.List[flush]
+	flushSent, flushHeard, flushReleased uint64
+	firstDropped                         uint64 // the first send that a shutdown ended; 0 if none
+
+	restedAt uint64 // serial at the last Rest
+	stirred  bool   // something changed that a pump should look at
+	wantRoom bool   // the lane was full at the last pump
+	phase    phase
+}
+
+// NewLink returns a link that has no lane yet. Bind comes next.
+func (h *Hub) NewLink(peer string) *Link {
+	l := &Link{
+		hub:         h,
+		progress:    h.progress,
+		id:          match.Peer(h.lastLink.Add(1)),
+		name:        peer,
+		established: make(chan struct{}),
+		ended:       make(chan struct{}),
+		dropped:     make(chan struct{}),
+	}
+	l.main.open(l, &h.main)
+	return l
+}
+
+// Bind names the link's actor, before anyone else sees the link.
+func (l *Link) Bind(actor Actor) { l.actor = actor }
+
+// Attach gives the link its lane, which it will close, and starts to move messages.
+func (l *Link) Attach(lane transport.Lane, remote net.Addr) error {
+	l.lockBoth()
+	defer l.unlockBoth()
+	l.lane, l.traits, l.remote = lane, lane.Traits(), remote
+	l.puller, _ = lane.(transport.Puller)
+	l.slot = l.progress.Add(l, l.traits.Syscalls)
+	if err := lane.Attach(l.slot); err != nil {
+		l.slot.Remove()
+		return err
+	}
+	close(l.established)
+	return nil
+}
+
+// Main returns the link's flow in the default space.
+func (l *Link) Main() *Flow { return &l.main }
+
+// Established is closed once the link has a lane.
+func (l *Link) Established() <-chan struct{} { return l.established }
+
+// WasEstablished reports whether Established is closed.
+func (l *Link) WasEstablished() bool {
+	select {
+	case <-l.established:
+		return true
+	default:
+		return false
+	}
+}
+
+// Peer returns the peer's address as the user knows it.
+func (l *Link) Peer() string { return l.name }
+
+// Transport names the lane's transport.
+func (l *Link) Transport() string { return l.traits.Transport }
+
+// RemoteAddr returns the peer's end of the handshake's connection.
+func (l *Link) RemoteAddr() net.Addr { return l.remote }
+
+func (l *Link) lockBoth() {
+	l.progress.Lock()
+	l.out.mu.Lock()
+}
+
+func (l *Link) unlockBoth() {
+	l.unlockOut()
+	l.progress.Unlock()
+}
+
+func (l *Link) tell(m message.ToEndpoint) {
+	l.actor.Tell(m)
+	l.progress.Readied()
+}
+
+func (l *Link) fault(kind, cause error) error {
+	return &fault.Error{Kind: kind, Peer: l.name, Transport: l.traits.Transport, Cause: cause}
+}

@@ -1,0 +1,143 @@
+package link
+
+import (
+	"errors"
+
+	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/internal/transport"
+	"github.com/weft/weft/wire"
+)
+
+const (
+	// One poll copies about this much of large messages in each direction, so that it holds
+	// the baton for microseconds.
+	bulkPerPoll = 256 << 10
+
+	// In pinned mode, small messages wait here for the progress thread.
+	maxStagedMessages = 64 << 10
+	// An honest peer is owed one answer for each announcement that it has credit for.
+	maxStaged = 16 << 20
+)
+
+var errUnread = errors.New("it asks for answers and does not read them")
+
+// staging is a queue of frames that wait for the lane, each after its Prefix.
+type staging struct {
+	bytes []byte
+	next  int
+}
+
+func (s *staging) len() int { return len(s.bytes) - s.next }
+
+func (s *staging) add(head, body []byte) {
+	if s.next > len(s.bytes)/2 {
+		s.bytes, s.next = s.bytes[:copy(s.bytes, s.bytes[s.next:])], 0
+	}
+	s.bytes = append(append(wire.Prefix{Frame: len(head) + len(body)}.Append(s.bytes), head...), body...)
+}
+
+// sendTo reports whether the lane took every frame.
+func (s *staging) sendTo(lane transport.Writer) (work int, room bool) {
+	for ; s.len() > 0; work++ {
+		prefix, _ := wire.ParsePrefix(s.bytes[s.next:]) // add wrote it
+		if lane.Send(s.bytes[s.next+wire.PrefixLength:][:prefix.Frame], nil, true) == transport.Full {
+			return work, false
+		}
+		s.next += wire.PrefixLength + prefix.Frame
+	}
+	return work, true
+}
+
+// control queues a frame that costs no credit and passes the backlog. It runs under the send lock.
+func (l *Link) control(frame []byte) {
+	if l.out.phase < saidFarewell {
+		l.out.staged.add(frame, nil)
+		l.out.stirred = true
+	}
+}
+
+func (l *Link) signal(kind wire.Kind, id uint64) {
+	l.control(wire.Signal{Kind: kind, ID: id}.Append(l.out.head[:0]))
+}
+
+// reply is control for the receiving half. It runs under the baton alone.
+func (l *Link) reply(frame []byte) {
+	l.out.mu.Lock()
+	l.control(frame)
+	if l.in.polling {
+		l.unlockInPoll()
+	} else {
+		l.unlockOut()
+	}
+}
+
+func (l *Link) replySignal(kind wire.Kind, id uint64) {
+	var b [wire.MaxHead]byte
+	l.reply(wire.Signal{Kind: kind, ID: id}.Append(b[:0]))
+}
+
+// unlockOut releases the send lock, after seeing to whatever has become ready to send.
+func (l *Link) unlockOut() {
+	if l.out.stirred && l.lane != nil && l.out.phase != ended {
+		if l.progress.Pinned() {
+			l.needsPush.Store(true)
+			l.slot.Wake()
+		} else if l.pump(0); l.needsPush.Load() {
+			l.slot.Wake()
+		}
+	}
+	l.out.mu.Unlock()
+}
+
+// unlockInPoll releases the send lock, and leaves sending to the end of the poll.
+func (l *Link) unlockInPoll() {
+	if l.out.stirred {
+		l.needsPush.Store(true)
+	}
+	l.out.mu.Unlock()
+}
+
+// askForPush has the link polled, and reports whether nobody had asked yet.
+func (l *Link) askForPush() bool {
+	if l.needsPush.Load() {
+		return false
+	}
+	l.needsPush.Store(true)
+	l.slot.Wake()
+	return true
+}
+
+// pump gives the lane what waits for it, with up to bulk bytes of large messages, and says
+// how much that was. It runs under the send lock.
+func (l *Link) pump(bulk int) (work int) {
+	out := &l.out
+	for {
+		n, room := out.staged.sendTo(l.lane)
+		work += n
+		for f := out.waiting.Front(); f != nil && room; {
+			next := f.waitingNode.Next()
+			n, room = f.sendBacklog()
+			work, f = work+n, next
+		}
+		if room {
+			n, room = l.sendFragments(bulk)
+			work, bulk = work+n, 0
+		}
+		emptied := l.lane.Push()
+		l.endLoan()
+		out.wantRoom = !room || !emptied
+		if out.wantRoom || out.staged.len() == 0 { // sends that ended may have let markers pass
+			break
+		}
+	}
+	out.stirred = false
+	busy := out.wantRoom || !out.streams.Empty()
+	if busy != l.needsPush.Load() {
+		l.needsPush.Store(busy)
+	}
+	if !busy && out.phase == saidFarewell {
+		out.phase = emptied
+		l.tell(message.Emptied{})
+	}
+	return work
+}

@@ -1,0 +1,74 @@
+package link
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/weft/weft/runtime"
+)
+
+// Status describes a message.
+type Status struct {
+	Tag  uint64
+	Len  int
+	From *Link // nil for a send
+}
+
+// Request is an operation that has begun. It ends under the lock that guards it.
+type Request struct {
+	done     runtime.Completion
+	progress *runtime.Progress
+	op       operation
+
+	status Status
+	err    error
+
+	unhook atomic.Pointer[func() bool] // stops watching the context of a Start call
+}
+
+type operation interface {
+	// cancel ends the operation with cause, if that is still possible and loses nothing.
+	cancel(cause error)
+}
+
+// Wait waits for the operation's end.
+func (r *Request) Wait() (Status, error) {
+	r.progress.Await(context.Background(), &r.done)
+	return r.status, r.err
+}
+
+// Done returns a channel that is closed at the operation's end.
+func (r *Request) Done() <-chan struct{} { return r.progress.Done(&r.done) }
+
+// Cancel acts as the end of the operation's context would.
+func (r *Request) Cancel() { r.op.cancel(context.Canceled) }
+
+// await is Wait for a blocking call, which watches its context itself.
+func (r *Request) await(ctx context.Context) (Status, error) {
+	if !r.progress.Await(ctx, &r.done) {
+		r.op.cancel(ctx.Err())
+		r.progress.Await(context.WithoutCancel(ctx), &r.done)
+	}
+	return r.status, r.err
+}
+
+// follow cancels the operation of a Start call when ctx ends.
+func (r *Request) follow(ctx context.Context) *Request {
+	if ctx.Done() == nil || r.done.Finished() {
+		return r
+	}
+	stop := context.AfterFunc(ctx, func() { r.op.cancel(ctx.Err()) })
+	if r.unhook.Store(&stop); r.done.Finished() {
+		stop()
+	}
+	return r
+}
+
+// finish ends the operation. A blocking call may reuse r from then on, which leaves unhook nil.
+func (r *Request) finish(err error) {
+	r.err = err
+	r.progress.Finish(&r.done)
+	if stop := r.unhook.Load(); stop != nil {
+		(*stop)()
+	}
+}

@@ -1,0 +1,94 @@
+package link
+
+import (
+	"fmt"
+
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/match"
+)
+
+// Space pairs receives with the messages of all of a worker's peers. The baton guards it.
+type Space struct {
+	hub       *Hub
+	posted    match.Posted[receive]
+	unmatched match.Unmatched[arrival]
+}
+
+// post gives r the oldest message that it matches, or else its place in the order.
+func (s *Space) post(r *receive) {
+	if e := s.unmatched.Find(match.Pattern{Peer: r.entry.Peer, Tag: r.entry.Tag, Mask: r.entry.Mask}); e != nil {
+		if a := e.Item; r.admits(a.flow.link, e.Tag, a.length) {
+			flow, cost := a.flow, a.cost
+			s.unmatched.Remove(e)
+			r.take(a)
+			flow.release(cost)
+		}
+		return
+	}
+	switch {
+	case r.from != nil && r.from.in.err != nil && !s.hub.discarded:
+		r.finish(r.from.in.err)
+	case s.hub.err != nil:
+		r.finish(s.hub.err)
+	default:
+		s.posted.Add(&r.entry)
+	}
+}
+
+// receiver takes out and returns the oldest receive that matches a message, or nil.
+func (s *Space) receiver(from *Link, tag uint64, length int) *receive {
+	for {
+		e := s.posted.Find(from.id, tag)
+		if e == nil {
+			return nil
+		}
+		r := e.Item
+		if s.posted.Remove(e); r.admits(from, tag, length) {
+			return r
+		}
+	}
+}
+
+// admits reports whether r may take a message that it matches. If not, r has ended.
+func (r *receive) admits(from *Link, tag uint64, length int) bool {
+	r.status = Status{Tag: tag, Len: length, From: from}
+	if length <= r.limit {
+		return true
+	}
+	r.refuse()
+	return false
+}
+
+func (r *receive) refuse() {
+	r.finish(r.status.From.fault(fault.ErrTooLarge, fmt.Errorf("it has %d bytes and %s is %d; Recv or Claim can still take it",
+		r.status.Len, config.RecvBytesLimit, r.limit)))
+}
+
+// keep holds a, against its sender's credit, until a receive wants it.
+func (s *Space) keep(a *arrival) {
+	s.unmatched.Add(&a.entry)
+	a.flow.account.Hold(a.cost)
+}
+
+// forget drops a message that is kept unmatched.
+func (s *Space) forget(a *arrival) {
+	s.unmatched.Remove(&a.entry)
+	a.flow.release(a.cost)
+}
+
+// discard drops the unmatched messages of peer, which may be match.AnyPeer.
+func (s *Space) discard(peer match.Peer) {
+	all := match.Pattern{Peer: peer}
+	for e := s.unmatched.Find(all); e != nil; e = s.unmatched.Find(all) {
+		s.forget(e.Item)
+	}
+}
+
+// failReceives ends the receives that name peer, which may be match.AnyPeer.
+func (s *Space) failReceives(peer match.Peer, err error) {
+	for e := s.posted.Oldest(peer); e != nil; e = s.posted.Oldest(peer) {
+		s.posted.Remove(e)
+		e.Item.finish(err)
+	}
+}

@@ -1,0 +1,48 @@
+package endpoint
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/weft/weft/actors/endpoint/link"
+)
+
+const ticksPerTimeout = 4
+
+// liveness decides when a peer is lost: once it has left a ping unanswered, or a matched
+// message standing still, for the timeout.
+type liveness struct {
+	timeout  time.Duration
+	lastTick time.Time
+	last     link.Pulse
+
+	pinged     bool
+	unanswered time.Duration
+	stalled    time.Duration
+}
+
+func (v *liveness) interval() time.Duration { return v.timeout / ticksPerTimeout }
+
+func (v *liveness) tick(now time.Time, pulse link.Pulse) (ping bool, lost error) {
+	// A late tick means that this process was paused, which is not the peer's fault.
+	elapsed := min(now.Sub(v.lastTick), v.interval())
+	last := v.last
+	v.lastTick, v.last = now, pulse
+
+	if v.stalled += elapsed; !pulse.Moving || !last.Moving || pulse.Moved != last.Moved {
+		v.stalled = 0
+	}
+	if v.unanswered += elapsed; !v.pinged || pulse.Heard != last.Heard {
+		v.unanswered = 0
+	}
+	ping = pulse.Heard == last.Heard && !v.pinged
+	v.pinged = pulse.Heard == last.Heard
+
+	switch limit := v.interval() * ticksPerTimeout; {
+	case v.unanswered >= limit:
+		return false, fmt.Errorf("it has not answered for %s", v.timeout)
+	case v.stalled >= limit:
+		return false, fmt.Errorf("a large message from it has stood still for %s", v.timeout)
+	}
+	return ping, nil
+}

@@ -1,0 +1,182 @@
+package worker
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/weft/weft/actors/endpoint"
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/actors/iface"
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/internal/transport"
+	"github.com/weft/weft/runtime"
+)
+
+// supervisor is a worker's actor. It stops once it has been asked to, and has no endpoint or
+// port left.
+type supervisor struct {
+	*Worker
+	self runtime.Address[message.ToWorker]
+
+	opened     chan<- error
+	reports    map[string]message.Opened
+	transports []transport.Transport
+	handshakes runtime.Address[message.ToIface]
+
+	listeners    map[message.ListenerID]*Listener // whose ports are open
+	lastListener message.ListenerID
+	endpoints    map[string]*child // by actor id
+
+	ending bool
+}
+
+type child struct {
+	link     *link.Link
+	listener *Listener // that it comes from, until wireup is over
+}
+
+func newSupervisor(w *Worker, opened chan<- error) *supervisor {
+	return &supervisor{
+		Worker:    w,
+		opened:    opened,
+		reports:   map[string]message.Opened{},
+		listeners: map[message.ListenerID]*Listener{},
+		endpoints: map[string]*child{},
+	}
+}
+
+// Receive implements actor.Actor.
+func (s *supervisor) Receive(ctx actor.Context) {
+	switch m := ctx.Message().(type) {
+	case *actor.Started:
+		s.openIfaces(ctx)
+	case message.Opened:
+		s.noteOpened(m)
+	case dial:
+		m.reply <- s.spawnEndpoint(ctx, m.address, m.options, nil, nil)
+	case listen:
+		s.listen(m)
+	case message.Incoming:
+		s.incoming(ctx, m)
+	case message.Established:
+		s.established(m.Actor)
+	case unlisten:
+		m.reply <- s.unlisten(m.listener)
+	case message.Unlistened:
+		s.unlistened(m.Listener)
+	case *actor.Terminated:
+		s.terminated(ctx, m.Who.Id)
+	case shutdown:
+		s.end((*link.Link).StartShutdown)
+	case closeNow:
+		if !s.ending {
+			s.failure = errClosed
+		}
+		s.end((*link.Link).StartClose)
+	case *actor.Stopped:
+		s.cleanUp()
+		return
+	}
+	if s.ending && len(s.endpoints)+len(s.listeners) == 0 {
+		ctx.Stop(ctx.Self())
+	}
+}
+
+// HandleFailure implements actor.SupervisorStrategy. A child that has panicked is stopped,
+// never restarted: its state is lost. Stopping fails whatever waits on that child alone.
+func (s *supervisor) HandleFailure(_ *actor.ActorSystem, supervisor actor.Supervisor, child *actor.PID, _ *actor.RestartStatistics, reason, _ any) {
+	s.config.Log.Error("an actor panicked", "actor", child.Id, "reason", reason)
+	supervisor.StopChildren(child)
+}
+
+func (s *supervisor) openIfaces(ctx actor.Context) {
+	s.self = runtime.Self[message.ToWorker](ctx)
+	for _, name := range config.TransportNames {
+		address := runtime.Spawn[message.ToIface](ctx, iface.New(name, &s.config.Settings, s.self))
+		if name == iface.Handshakes {
+			s.handshakes = address
+		}
+	}
+}
+
+func (s *supervisor) noteOpened(m message.Opened) {
+	if s.reports[m.Name] = m; len(s.reports) < len(config.TransportNames) {
+		return
+	}
+	var unusable error
+	for _, name := range config.TransportNames {
+		if report := s.reports[name]; report.Unusable == nil {
+			s.transports = append(s.transports, report.Transport)
+		} else {
+			s.config.Log.Debug("transport unusable", "transport", name, "cause", report.Unusable)
+			unusable = errors.Join(unusable, fmt.Errorf("%s: %w", name, report.Unusable))
+		}
+	}
+	if len(s.transports) == 0 {
+		s.opened <- fmt.Errorf("weft: %s leaves no usable transport:\n%w", config.Transports, unusable)
+	} else {
+		s.opened <- nil
+	}
+}
+
+// spawnEndpoint starts the wireup of a new endpoint, unless the worker is ending.
+func (s *supervisor) spawnEndpoint(ctx actor.Context, peer string, options EndpointOptions, from *Listener, conn net.Conn) *link.Link {
+	if s.ending {
+		return nil
+	}
+	l := s.hub.NewLink(peer)
+	address := runtime.Spawn[message.ToEndpoint](ctx, endpoint.New(endpoint.Spec{
+		Link:        l,
+		Worker:      s.self,
+		Conn:        conn,
+		Transports:  s.transports,
+		PeerTimeout: cmp.Or(options.PeerTimeout, s.config.PeerTimeout),
+		Log:         s.config.Log,
+		Intercept:   s.config.Intercept,
+	}))
+	l.Bind(address)
+	address.Tell(message.Start{})
+	s.endpoints[address.ID()] = &child{link: l, listener: from}
+	return l
+}
+
+func (s *supervisor) terminated(ctx actor.Context, id string) {
+	c := s.endpoints[id]
+	if c == nil { // an iface, without which the worker cannot go on
+		ctx.Stop(ctx.Self())
+		return
+	}
+	if c.link.WasEstablished() {
+		s.established(id) // this message may have overtaken that one
+		if s.ending && s.failure == nil {
+			s.failure = c.link.Failure()
+		}
+	}
+	delete(s.endpoints, id)
+}
+
+func (s *supervisor) end(how func(*link.Link)) {
+	s.ending = true
+	for _, l := range s.listeners {
+		s.closePort(l)
+	}
+	for _, c := range s.endpoints {
+		how(c.link)
+	}
+}
+
+// cleanUp runs once every child has stopped, whether by request or after a panic.
+func (s *supervisor) cleanUp() {
+	if !s.ending {
+		s.failure = &fault.Error{Kind: fault.ErrClosed, Cause: errors.New("a bug in weft: one of the worker's actors panicked")}
+	}
+	s.hub.End(errClosed)
+	s.progress.Stop()
+	close(s.stopped)
+}

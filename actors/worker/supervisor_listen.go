@@ -1,0 +1,61 @@
+package worker
+
+import (
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/internal/message"
+)
+
+func (s *supervisor) listen(m listen) {
+	if s.ending {
+		m.reply <- message.Listening{Err: errClosed}
+		return
+	}
+	s.lastListener++
+	m.listener.id, s.listeners[s.lastListener] = s.lastListener, m.listener
+	s.handshakes.Tell(message.Listen{Listener: s.lastListener, Address: m.address, Reply: m.reply})
+}
+
+func (s *supervisor) incoming(ctx actor.Context, m message.Incoming) {
+	if l := s.listeners[m.Listener]; l.isClosing() {
+		_ = m.Conn.Close()
+	} else {
+		s.spawnEndpoint(ctx, m.Conn.RemoteAddr().String(), l.options, l, m.Conn)
+	}
+}
+
+// established hands an endpoint that came through a listener to Accept.
+func (s *supervisor) established(id string) {
+	if c := s.endpoints[id]; c != nil && c.listener != nil {
+		c.listener.push(c.link)
+		c.listener = nil
+	}
+}
+
+// unlisten returns the endpoints that l's closing ends. A worker that shuts down ends them
+// in order instead.
+func (s *supervisor) unlisten(l *Listener) (unaccepted []*link.Link) {
+	if l.isClosing() {
+		return nil
+	}
+	s.closePort(l)
+	for _, c := range s.endpoints {
+		if c.listener == l {
+			c.listener, unaccepted = nil, append(unaccepted, c.link)
+		}
+	}
+	return append(unaccepted, l.takeAll()...)
+}
+
+func (s *supervisor) closePort(l *Listener) {
+	if !l.isClosing() {
+		close(l.closing)
+		s.handshakes.Tell(message.Unlisten{Listener: l.id})
+	}
+}
+
+func (s *supervisor) unlistened(id message.ListenerID) {
+	close(s.listeners[id].portClosed)
+	delete(s.listeners, id)
+}

@@ -1,0 +1,133 @@
+// Package worker is the actor that supervises a worker's ifaces and endpoints, and the handle
+// by which the front door reaches it. It is part of weft's engine and no API.
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/runtime"
+)
+
+// Config is what a worker starts from.
+type Config struct {
+	config.Settings
+	// Intercept is given to each endpoint.Spec.
+	Intercept func(*link.Link, message.ToEndpoint)
+}
+
+// EndpointOptions override a worker's settings for some of its endpoints.
+type EndpointOptions struct {
+	PeerTimeout time.Duration // 0 for the worker's
+}
+
+// Worker is the handle of a worker's actor.
+type Worker struct {
+	config   Config
+	progress *runtime.Progress
+	hub      *link.Hub
+	actor    runtime.Address[message.ToWorker]
+
+	stopped chan struct{}
+	failure error // what Shutdown returns; fixed before stopped is closed
+}
+
+// The requests that a handle makes. Each reply channel has room for the one answer.
+type (
+	dial struct {
+		message.Worker
+		address string
+		options EndpointOptions
+		reply   chan<- *link.Link // nil if the worker is ending
+	}
+	shutdown struct{ message.Worker }
+	closeNow struct{ message.Worker }
+)
+
+var errClosed = &fault.Error{Kind: fault.ErrClosed, Cause: errors.New("the worker has been closed or shut down")}
+
+// Start starts a worker, and returns once its transports are open.
+func Start(cfg Config) (*Worker, error) {
+	w := &Worker{config: cfg, stopped: make(chan struct{})}
+	var err error
+	if w.progress, err = runtime.StartProgress(&w.config.Settings); err != nil {
+		return nil, fmt.Errorf("weft: %w", err)
+	}
+	w.hub = link.NewHub(w.progress, &w.config.Settings)
+	opened := make(chan error, 1)
+	w.actor = runtime.SpawnRoot[message.ToWorker](newSupervisor(w, opened))
+	select {
+	case err = <-opened:
+	case <-w.stopped:
+		err = w.failure
+	}
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Hub returns what the worker's links share.
+func (w *Worker) Hub() *link.Hub { return w.hub }
+
+// Dial connects to the worker that listens at address.
+func (w *Worker) Dial(ctx context.Context, address string, options EndpointOptions) (*link.Link, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	reply := make(chan *link.Link, 1)
+	w.actor.Tell(dial{address: address, options: options, reply: reply})
+	l, _ := await(w, reply)
+	if l == nil {
+		return nil, errClosed
+	}
+	select {
+	case <-l.Established():
+	case <-l.Ended():
+	case <-ctx.Done():
+	}
+	switch {
+	case l.WasEstablished(): // even if it has ended since: it may have brought messages
+		return l, nil
+	case ctx.Err() != nil:
+		l.StartClose()
+		return nil, fmt.Errorf("weft: dialling %s: %w", address, ctx.Err())
+	default:
+		return nil, l.Err()
+	}
+}
+
+// Shutdown ends every endpoint in order, and then the worker. It waits for that or for ctx.
+func (w *Worker) Shutdown(ctx context.Context) error {
+	w.actor.Tell(shutdown{})
+	select {
+	case <-w.stopped:
+		return w.failure
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Close ends the worker without waiting for any peer.
+func (w *Worker) Close() {
+	w.actor.Tell(closeNow{})
+	<-w.stopped
+	w.hub.Discard()
+}
+
+// await returns the actor's reply, or false if it stopped without one.
+func await[T any](w *Worker, reply <-chan T) (answer T, ok bool) {
+	select {
+	case answer = <-reply:
+		return answer, true
+	case <-w.stopped:
+		return answer, false
+	}
+}

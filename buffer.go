@@ -1,0 +1,16 @@
+package weft
+
+import "github.com/weft/weft/internal/buffer"
+
+// Buffer is the memory that a message leaves from or lands in. The zero value is empty.
+type Buffer struct{ inner buffer.Buffer }
+
+// Bytes returns the buffer p.
+func Bytes(p []byte) Buffer { return Buffer{buffer.Bytes(p)} }
+
+// Vector returns the buffer that is all of parts, one after another.
+// Sender and receiver need not cut a message alike.
+func Vector(parts ...[]byte) Buffer { return Buffer{buffer.Vector(parts)} }
+
+// Len returns the buffer's length in bytes.
+func (b Buffer) Len() int { return b.inner.Len() }

@@ -1,0 +1,32 @@
+package message
+
+import "net"
+
+// ToIface is a message for an iface's actor.
+type ToIface interface{ toIface() }
+
+// Iface makes the type that embeds it a ToIface.
+type Iface struct{ quiet }
+
+func (Iface) toIface() {}
+
+type (
+	// Listen opens a port. Reply has room for the one answer.
+	Listen struct {
+		Iface
+		Listener ListenerID
+		Address  *net.TCPAddr
+		Reply    chan<- Listening
+	}
+	// Unlisten closes a port.
+	Unlisten struct {
+		Iface
+		Listener ListenerID
+	}
+)
+
+// Listening answers Listen.
+type Listening struct {
+	Address net.Addr
+	Err     error
+}

@@ -1,0 +1,104 @@
+package weft
+
+import (
+	"fmt"
+	"log/slog"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/actors/worker"
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/message"
+)
+
+type (
+	// Option configures [NewWorker]. It overrides the WEFT_* setting that it names.
+	Option interface{ applyToWorker(*workerOptions) }
+	// ListenOption configures [Worker.Listen].
+	ListenOption interface {
+		applyToListener(*worker.EndpointOptions) error
+	}
+	// DialOption configures [Worker.Dial].
+	DialOption interface {
+		applyToDial(*worker.EndpointOptions) error
+	}
+	// EndpointOption configures endpoints: all of a worker's, those of one listener, or one that is dialled.
+	EndpointOption interface {
+		Option
+		ListenOption
+		DialOption
+	}
+	// SendOption configures [Endpoint.StartSend].
+	SendOption interface{ applyToSend() }
+	// RecvOption configures [Endpoint.StartRecv].
+	RecvOption interface{ applyToRecv() }
+	// SubscribeOption configures [Endpoint.Subscribe].
+	SubscribeOption interface{ applyToSubscription() }
+)
+
+type workerOptions struct {
+	settings  config.Options
+	log       *slog.Logger
+	intercept func(*link.Link, message.ToEndpoint)
+}
+
+type workerOption func(*workerOptions)
+
+func (apply workerOption) applyToWorker(o *workerOptions) { apply(o) }
+
+func setting(name config.Name, text string) Option {
+	return workerOption(func(o *workerOptions) { o.settings[name] = text })
+}
+
+// Insecure allows listening beyond loopback, where anyone who reaches the port may connect (WEFT_INSECURE).
+func Insecure() Option { return setting(config.Insecure, "true") }
+
+// Transports lets only the named transports carry data: "self", "shm" and "tcp". With "^"
+// before the first name, it leaves those out instead (WEFT_TRANSPORTS).
+func Transports(names ...string) Option { return setting(config.Transports, strings.Join(names, ",")) }
+
+// NetDevices lets only the named network devices carry data. With "^" before the first name,
+// it leaves those out instead (WEFT_NET_DEVICES).
+func NetDevices(names ...string) Option { return setting(config.NetDevices, strings.Join(names, ",")) }
+
+// SocketDir puts the sockets that set up shared memory in a folder, which containers can share (WEFT_SOCKET_DIR).
+func SocketDir(path string) Option { return setting(config.SocketDir, path) }
+
+// RecvBytesLimit sets the largest message that RecvBytes or a subscription allocates memory
+// for. The default is 1 GiB (WEFT_RECV_BYTES_LIMIT).
+func RecvBytesLimit(bytes int) Option { return setting(config.RecvBytesLimit, strconv.Itoa(bytes)) }
+
+// PinnedProgress leaves all moving of data to the worker's progress thread, and binds that to
+// cpus if any are given. It suits hosts with cores to spare (WEFT_PROGRESS, WEFT_PROGRESS_CPUS).
+func PinnedProgress(cpus ...int) Option {
+	return workerOption(func(o *workerOptions) {
+		o.settings[config.Progress], o.settings[config.ProgressCPUs] = "pinned", ""
+		for _, cpu := range cpus {
+			o.settings[config.ProgressCPUs] += strconv.Itoa(cpu) + ","
+		}
+	})
+}
+
+// Logger has the worker log to log. Without it or WEFT_LOG, the worker logs nothing.
+func Logger(log *slog.Logger) Option { return workerOption(func(o *workerOptions) { o.log = log }) }
+
+// PeerTimeout sets how long a peer may stay silent, or a large message stand still, before the
+// endpoint fails with [ErrPeerLost]. The default is 30 s (WEFT_PEER_TIMEOUT).
+func PeerTimeout(d time.Duration) EndpointOption { return peerTimeout(d) }
+
+type peerTimeout time.Duration
+
+func (d peerTimeout) applyToWorker(o *workerOptions) {
+	o.settings[config.PeerTimeout] = time.Duration(d).String()
+}
+
+func (d peerTimeout) applyToListener(o *worker.EndpointOptions) error { return d.applyToDial(o) }
+
+func (d peerTimeout) applyToDial(o *worker.EndpointOptions) error {
+	if o.PeerTimeout = time.Duration(d); o.PeerTimeout < config.MinTimeout {
+		return fmt.Errorf("weft: PeerTimeout(%s): must be at least %s", o.PeerTimeout, config.MinTimeout)
+	}
+	return nil
+}

@@ -1,0 +1,16 @@
+package weft
+
+import "github.com/weft/weft/actors/endpoint/link"
+
+// Request is an operation that a Start call has begun. It goes on whether or not anyone waits for it.
+type Request link.Request
+
+// Wait waits for the operation's end, and returns what its blocking form would. It may be called again.
+func (r *Request) Wait() (Status, error) { return received((*link.Request)(r).Wait()) }
+
+// Done returns a channel that is closed at the operation's end.
+func (r *Request) Done() <-chan struct{} { return (*link.Request)(r).Done() }
+
+// Cancel acts as if the operation's context had been cancelled. The operation may still
+// succeed, and has its buffer until it ends.
+func (r *Request) Cancel() { (*link.Request)(r).Cancel() }
