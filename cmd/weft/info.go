@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/actors/iface"
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/tcp"
+)
+
+type hostInfo struct {
+	Transports []transportInfo `json:"transports"`
+	Devices    []tcp.Device    `json:"devices"`
+	Settings   []config.Value  `json:"settings"`
+}
+
+type transportInfo struct {
+	Name     string `json:"name"`
+	Unusable string `json:"unusable,omitempty"` // why, if it is
+	Detail   string `json:"detail,omitempty"`
+}
+
+func infoCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "info",
+		Short: "List transports, network devices and the settings in force",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			info, err := gatherInfo()
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return jsonEncoder(cmd.OutOrStdout()).Encode(info)
+			}
+			return info.print(cmd.OutOrStdout())
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON in place of the tables")
+	return cmd
+}
+
+func gatherInfo() (hostInfo, error) {
+	settings, err := config.Load(nil)
+	if err != nil {
+		return hostInfo{}, err
+	}
+	info := hostInfo{Settings: settings.Values}
+	for _, name := range config.TransportNames {
+		transport := transportInfo{Name: name}
+		if _, err := iface.Open(name, &settings); err != nil {
+			transport.Unusable = err.Error()
+		} else {
+			transport.Detail = transportDetail(name)
+		}
+		info.Transports = append(info.Transports, transport)
+	}
+	info.Devices, err = tcp.Devices(settings.NetDevices)
+	return info, err
+}
+
+func transportDetail(name string) string {
+	switch name {
+	case "self":
+		return "within one worker"
+	case "shm":
+		return "within this host; " + pullOutlook(readPtraceScope())
+	case "tcp":
+		return tcp.Kind
+	default:
+		return ""
+	}
+}
+
+func (h hostInfo) print(out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "TRANSPORT\tUSABLE\tDETAIL")
+	for _, transport := range h.Transports {
+		fmt.Fprintf(table, "%s\t%s\n", transport.Name, usability(transport.Unusable, transport.Detail))
+	}
+	fmt.Fprintln(table, "\nDEVICE\tUSABLE\tDETAIL")
+	for _, device := range h.Devices {
+		var addresses []string
+		for _, address := range device.Addresses {
+			addresses = append(addresses, address.String())
+		}
+		fmt.Fprintf(table, "%s\t%s\n", device.Name, usability(device.Unusable, strings.Join(addresses, ", ")))
+	}
+	fmt.Fprintln(table, "\nSETTING\tVALUE\tSOURCE\tMEANING")
+	for _, value := range h.Settings {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", value.Name, cmp.Or(value.Text, "-"), value.Source, value.Help)
+	}
+	return table.Flush()
+}
+
+func usability(whyNot, detail string) string {
+	if whyNot != "" {
+		return "no\t" + whyNot
+	}
+	return "yes\t" + detail
+}

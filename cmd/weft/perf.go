@@ -1,0 +1,52 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/internal/perf"
+)
+
+func perfCommand() *cobra.Command {
+	var flags perfFlags
+	cmd := &cobra.Command{
+		Use:   "perf [HOST:PORT]",
+		Short: "Measure latency, message rate and bandwidth between two processes",
+		Long:  perfHelp(),
+		Example: `  weft perf
+  weft perf -t tag_lat,tag_bw -s 8:1M
+  WEFT_TRANSPORTS=tcp weft perf -t tag_rate -s 8 -n 100000 --json
+  WEFT_INSECURE=true weft perf --listen :7000    # then, on another host: weft perf HOST:7000`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			run, err := flags.plan(cmd, args)
+			if err != nil {
+				return err
+			}
+			stopProfile, err := startCPUProfile(flags.cpuProfile)
+			if err != nil {
+				return fmt.Errorf("--cpuprofile: %w", err)
+			}
+			defer func() { err = errors.Join(err, stopProfile()) }()
+			return run.run(cmd)
+		},
+	}
+	flags.define(cmd)
+	return cmd
+}
+
+func perfHelp() string {
+	var help strings.Builder
+	fmt.Fprintf(&help, `Measure latency, message rate and bandwidth against the "weft perf --listen" at HOST:PORT.
+With no address, perf starts a peer process of its own. The WEFT_* settings apply.
+Every row warms up first. Messages hold random bytes, and may be up to %s long.
+
+Tests:`, perf.FormatSize(perf.MaxSize))
+	for _, test := range perf.Tests {
+		fmt.Fprintf(&help, "\n  %-12s%s", test.Name, test.Help)
+	}
+	return help.String()
+}

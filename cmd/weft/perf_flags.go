@@ -1,0 +1,134 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/internal/perf"
+)
+
+// perfFlags holds the flags as typed, so that errors can quote them.
+type perfFlags struct {
+	tests, sizes, count, duration string
+	json, verify                  bool
+	listen, cpuProfile            string
+	isPeer                        bool
+}
+
+// perfRole is the client or the server, with its flags checked.
+type perfRole interface{ run(*cobra.Command) error }
+
+func (f *perfFlags) define(cmd *cobra.Command) {
+	var defaultTests []string
+	for _, test := range perf.Tests {
+		if test.Default {
+			defaultTests = append(defaultTests, test.Name)
+		}
+	}
+	set := cmd.Flags()
+	set.SortFlags = false
+	set.StringVarP(&f.tests, "test", "t", strings.Join(defaultTests, ","), "the tests to run, as a comma `list`")
+	set.StringVarP(&f.sizes, "size", "s", "", "message `sizes`: 64K, a list such as 8,4K or a sweep such as 8:1M (default: a few for each test)")
+	set.StringVarP(&f.count, "count", "n", "", "the `number` of iterations in each row (default: as many as fit in --duration)")
+	set.StringVarP(&f.duration, "duration", "d", "400ms", "the `time` that each row runs for, after its warm-up")
+	set.BoolVar(&f.json, "json", false, "print a JSON array of the rows in place of the table")
+	set.BoolVar(&f.verify, "verify", false, "vary and check every payload, which costs time")
+	set.StringVar(&f.listen, "listen", "", "serve clients at `HOST:PORT`, one after another, until interrupted")
+	set.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`, and that of perf's own peer to FILE.peer")
+	set.BoolVar(&f.isPeer, peerFlag, false, "")
+	set.Lookup(peerFlag).Hidden = true
+}
+
+func (f *perfFlags) plan(cmd *cobra.Command, args []string) (perfRole, error) {
+	if cmd.Flags().Changed("listen") {
+		return f.planServer(cmd, args)
+	}
+	client := perfClient{json: f.json, cpuProfile: f.cpuProfile}
+	var err error
+	if len(args) > 0 {
+		if client.address, err = parseAddress(args[0]); err != nil {
+			return nil, fmt.Errorf("address %q: %w", args[0], err)
+		}
+	}
+	client.rows, err = f.rows(cmd)
+	return client, err
+}
+
+func (f *perfFlags) planServer(cmd *cobra.Command, args []string) (perfRole, error) {
+	if len(args) > 0 {
+		return nil, errors.New("give --listen HOST:PORT to serve or HOST:PORT to measure, not both")
+	}
+	for _, name := range []string{"test", "size", "count", "duration", "json", "verify"} {
+		if cmd.Flags().Changed(name) {
+			return nil, fmt.Errorf("--%s is the client's to choose; leave it out with --listen", name)
+		}
+	}
+	address, err := parseAddress(f.listen)
+	if err != nil {
+		return nil, fmt.Errorf("--listen %q: %w", f.listen, err)
+	}
+	return perfServer{address: address, isPeer: f.isPeer}, nil
+}
+
+func (f *perfFlags) rows(cmd *cobra.Command) (rows []perf.Row, err error) {
+	row := perf.Row{Verify: f.verify}
+	if row.Count, row.Duration, err = f.length(cmd); err != nil {
+		return nil, err
+	}
+	for name := range strings.SplitSeq(f.tests, ",") {
+		if row.Test, err = perf.Find(name); err != nil {
+			return nil, fmt.Errorf("--test (-t): %w", err)
+		}
+		sizes := row.Test.Sizes
+		if cmd.Flags().Changed("size") {
+			if sizes, err = perf.ParseSizes(f.sizes); err != nil {
+				return nil, fmt.Errorf("--size (-s) %q: %w", f.sizes, err)
+			}
+		}
+		for _, row.Size = range sizes {
+			if err := row.Test.CheckSize(row.Size); err != nil {
+				return nil, fmt.Errorf("--size (-s) %q: %w", f.sizes, err)
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows, nil
+}
+
+func (f *perfFlags) length(cmd *cobra.Command) (count int, duration time.Duration, err error) {
+	duration, err = time.ParseDuration(strings.ToLower(withoutSpaces(f.duration)))
+	if err != nil || duration <= 0 {
+		return 0, 0, fmt.Errorf("--duration (-d) %q: give a time above 0, such as 200ms or 2s", f.duration)
+	}
+	if !cmd.Flags().Changed("count") {
+		return 0, duration, nil
+	}
+	if cmd.Flags().Changed("duration") {
+		return 0, 0, errors.New("give --count (-n) or --duration (-d), not both")
+	}
+	count, err = strconv.Atoi(withoutSpaces(f.count))
+	if err != nil || count < 1 {
+		return 0, 0, fmt.Errorf("--count (-n) %q: give a whole number from 1 up, such as 100000", f.count)
+	}
+	return count, duration, nil
+}
+
+func parseAddress(text string) (string, error) {
+	address := strings.TrimSpace(text)
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return "", errors.New("give HOST:PORT, such as 127.0.0.1:7000 or [::1]:7000")
+	}
+	return address, nil
+}
+
+func withoutSpaces(text string) string { return strings.Join(strings.Fields(text), "") }

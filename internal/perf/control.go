@@ -1,0 +1,73 @@
+package perf
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/weft/weft"
+)
+
+const (
+	controlTag weft.Tag = iota + 1
+	dataTag
+	noteTag // what a test's halves tell each other, beside the measured messages
+)
+
+const maxControlSize = 1 << 10
+
+type (
+	// rowRequest opens a row. The server answers with a verdict.
+	rowRequest struct {
+		Test   string `json:"test"`
+		Size   int    `json:"size"`
+		Verify bool   `json:"verify"`
+	}
+	// batchRequest starts Count iterations, or ends the row if that is 0. The server answers a
+	// batch with one verdict when it is ready and another when it has everything.
+	batchRequest struct {
+		Count int `json:"count"`
+	}
+	verdict struct {
+		Failure string `json:"failure,omitempty"`
+	}
+
+	control interface {
+		rowRequest | batchRequest | verdict
+	}
+)
+
+func tell[T control](ctx context.Context, peer *weft.Endpoint, message T) error {
+	encoded, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	return peer.Send(ctx, controlTag, encoded)
+}
+
+func hear[T control](ctx context.Context, peer *weft.Endpoint) (message T, err error) {
+	encoded := make([]byte, maxControlSize)
+	status, err := peer.Recv(ctx, weft.Exact(controlTag), encoded)
+	if err != nil {
+		return message, err
+	}
+	if err := json.Unmarshal(encoded[:status.Len], &message); err != nil {
+		return message, fmt.Errorf("the peer does not speak weft perf's protocol: %w", err)
+	}
+	return message, nil
+}
+
+func tellVerdict(ctx context.Context, peer *weft.Endpoint, failure error) error {
+	if failure == nil {
+		return tell(ctx, peer, verdict{})
+	}
+	return tell(ctx, peer, verdict{failure.Error()})
+}
+
+func hearVerdict(ctx context.Context, peer *weft.Endpoint) error {
+	answer, err := hear[verdict](ctx, peer)
+	if err == nil && answer.Failure != "" {
+		return fmt.Errorf("the server says: %s", answer.Failure)
+	}
+	return err
+}

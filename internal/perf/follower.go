@@ -1,0 +1,83 @@
+package perf
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/weft/weft"
+)
+
+// follower is the server's side of a row.
+type follower struct{ side }
+
+// Serve serves one client after another, until ctx ends or the listener fails.
+// A client's failure goes to report, and ends that client alone.
+func Serve(ctx context.Context, worker *weft.Worker, listener *weft.Listener, report func(error)) error {
+	for {
+		peer, err := listener.Accept(ctx)
+		if err == nil {
+			if err := serveClient(ctx, worker, peer); err != nil && ctx.Err() == nil {
+				report(fmt.Errorf("client %s: %w", peer.RemoteAddr(), err))
+			}
+			_ = peer.Close()
+		}
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func serveClient(ctx context.Context, worker *weft.Worker, peer *weft.Endpoint) error {
+	for {
+		request, err := hear[rowRequest](ctx, peer)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		test, refusal := request.validate()
+		if err := tellVerdict(ctx, peer, refusal); err != nil {
+			return err
+		}
+		if refusal != nil {
+			continue
+		}
+		f := &follower{side{worker, peer, newPayloads(request.Size, request.Verify)}}
+		if err := test.follow(ctx, f); err != nil {
+			return err
+		}
+	}
+}
+
+func (r rowRequest) validate() (Test, error) {
+	test, err := Find(r.Test)
+	if err != nil {
+		return Test{}, err
+	}
+	return test, test.CheckSize(r.Size)
+}
+
+// eachBatch calls loop for each batch that the client starts, until the row ends.
+func (f *follower) eachBatch(ctx context.Context, loop batchLoop) error {
+	for {
+		batch, err := hear[batchRequest](ctx, f.peer)
+		if err != nil || batch.Count <= 0 {
+			return err
+		}
+		if err := tellVerdict(ctx, f.peer, nil); err != nil {
+			return err
+		}
+		if err := loop(batch.Count); err != nil {
+			return err
+		}
+		if err := tellVerdict(ctx, f.peer, f.mismatch); err != nil {
+			return err
+		}
+	}
+}
