@@ -1,0 +1,114 @@
+package wire
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+var records = []Record{
+	Hello{Dialect: Spoken},
+	Hello{Dialect{1, 9, 1 << 63}, []string{"shm", "tcp"}},
+	Welcome{Spoken, []Offer{{"shm", []byte{1, 2, 3}}, {"tcp", []byte{}}}},
+	Reject{"no"},
+	Choice{"shm"},
+	Verdict{},
+	Verdict{"not that one"},
+}
+
+// rawRecord has a truthful head, whatever its body.
+func rawRecord(kind recordKind, body []byte) []byte {
+	return append(le.AppendUint16(le.AppendUint16([]byte(magic), uint16(kind)), uint16(len(body))), body...)
+}
+
+func TestRecordsRoundTrip(t *testing.T) {
+	for _, want := range records {
+		got, err := ParseRecord(AppendRecord(nil, want))
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+	}
+}
+
+func TestHelloKeepsItsBytes(t *testing.T) {
+	want := "WEFT\r\n\r\n" + string(unhex(t, "0100 1200  0100 0200 0300000000000000  01 0300")) + "tcp"
+	require.Equal(t, want, string(AppendRecord(nil, Hello{Dialect{1, 2, 3}, []string{"tcp"}})))
+}
+
+func TestRecordCutAtAnyByteIsMalformed(t *testing.T) {
+	for _, record := range records {
+		whole := AppendRecord(nil, record)
+		for n := range whole {
+			_, err := ParseRecord(whole[:n:n])
+			require.ErrorIs(t, err, ErrMalformed, "%#v cut to %d bytes", record, n)
+
+			length, err := RecordLength(whole[:n:n])
+			require.NoError(t, err)
+			if n < RecordHeadLength {
+				require.Zero(t, length)
+				continue
+			}
+			require.Len(t, whole, length)
+			_, err = ParseRecord(rawRecord(record.kind(), whole[RecordHeadLength:n]))
+			require.ErrorIs(t, err, ErrMalformed, "%#v whose head owns up to %d bytes", record, n)
+		}
+	}
+}
+
+func TestFieldsOfLaterVersionsAreIgnored(t *testing.T) {
+	for _, want := range records {
+		got, err := ParseRecord(rawRecord(want.kind(), append(want.appendBody(nil), "news"...)))
+		require.NoError(t, err)
+		require.Equal(t, want, got)
+	}
+}
+
+func TestOtherProtocolsAreRefusedAtTheFirstWrongByte(t *testing.T) {
+	for _, start := range []string{"H", "WEFX", "SSH-2.0-OpenSSH\r\n", "\x16\x03\x01"} {
+		_, err := RecordLength([]byte(start))
+		require.ErrorIs(t, err, ErrNotWeft, "%q", start)
+	}
+}
+
+func TestUnknownOrHugeRecordIsMalformed(t *testing.T) {
+	_, err := ParseRecord(rawRecord(99, nil))
+	require.ErrorIs(t, err, ErrMalformed)
+	_, err = RecordLength(rawRecord(recordReject, make([]byte, MaxRecord+1))[:RecordHeadLength])
+	require.ErrorIs(t, err, ErrMalformed)
+}
+
+func TestLongProseIsCutToFit(t *testing.T) {
+	got, err := ParseRecord(AppendRecord(nil, Reject{strings.Repeat("x", 1<<17)}))
+	require.NoError(t, err)
+	require.Equal(t, Reject{strings.Repeat("x", maxField)}, got)
+}
+
+func TestDialectsSettleOnTheNewestCommonVersion(t *testing.T) {
+	common, err := Dialect{1, 3, 0b011}.Common(Dialect{2, 5, 0b110})
+	require.NoError(t, err)
+	require.Equal(t, Dialect{3, 3, 0b010}, common)
+	_, err = Dialect{1, 1, 0}.Common(Dialect{2, 5, 0})
+	require.ErrorContains(t, err, "1 to 1, the other 2 to 5")
+}
+
+func FuzzRecord(f *testing.F) {
+	for _, record := range records {
+		f.Add(uint16(record.kind()), record.appendBody(nil))
+		f.Add(uint16(0), AppendRecord(nil, record))
+	}
+	f.Fuzz(func(t *testing.T, kind uint16, input []byte) {
+		if kind != 0 { // mutation alone rarely keeps a head truthful
+			input = rawRecord(recordKind(kind), input)
+		}
+		first, err := ParseRecord(input)
+		if err != nil {
+			require.Nil(t, first)
+			return
+		}
+		second, err := ParseRecord(AppendRecord(nil, first))
+		require.NoError(t, err)
+		if len(input) <= maxField {
+			require.Equal(t, first, second)
+		}
+	})
+}
