@@ -109,6 +109,27 @@ func (s *Slot) Urge() {
 	s.progress.Summon()
 }
 
+// MayPollAlone reports whether a waiter may poll this source instead of making a pass, since
+// nothing else is due, and counts that as done. It runs under the baton.
+func (s *Slot) MayPollAlone() bool {
+	p := s.progress
+	if !s.active || s.removed || p.unchecked >= checkEvery || !p.attended.Load() || p.handBack.Load() && p.parked.Load() > 0 ||
+		len(p.active) > 1 && p.parked.Load() > 0 {
+		return false
+	}
+	s.idle = 0
+	p.unchecked += len(p.active)
+	return true
+}
+
+// OnlyActive returns the active source if there is just one. It runs under the baton.
+func (p *Progress) OnlyActive() Source {
+	if len(p.active) != 1 {
+		return nil
+	}
+	return p.active[0].source
+}
+
 // pass polls the active sources once, or until one has finished until. It runs under the baton.
 func (p *Progress) pass(until *Completion, thorough bool) (work int) {
 	if p.haveWoken.Load() {

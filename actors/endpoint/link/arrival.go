@@ -55,8 +55,11 @@ func (l *Link) onEager(frame []byte) error {
 	if err != nil {
 		return err
 	}
-	f, err := l.admit(head.Space, credit.Cost(len(payload)))
+	f, err := l.flow(head.Space)
 	if err != nil {
+		return err
+	}
+	if err := f.admit(credit.Cost(len(payload))); err != nil {
 		return err
 	}
 	switch r := f.space.receiver(l, head.Tag, len(payload)); {
@@ -74,14 +77,10 @@ func (l *Link) onEager(frame []byte) error {
 	return nil
 }
 
-// admit charges for a new message, and returns its flow.
-func (l *Link) admit(space wire.Space, cost int) (*Flow, error) {
-	f, err := l.flow(space)
-	if err != nil {
-		return nil, err
+// admit charges for a new message.
+func (f *Flow) admit(cost int) error {
+	if f.link.in.signals&(1<<wire.KindGoodbye) != 0 {
+		return errAfterGoodbye
 	}
-	if l.in.signals&(1<<wire.KindGoodbye) != 0 {
-		return nil, errAfterGoodbye
-	}
-	return f, f.account.Spend(cost)
+	return f.account.Spend(cost)
 }

@@ -1,7 +1,7 @@
 package link
 
 import (
-	"fmt"
+	"errors"
 
 	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/credit"
@@ -24,6 +24,8 @@ type Flow struct {
 	waitingNode chain.Node[Flow]
 }
 
+var errNoSpace = errors.New("it used a space that is not open")
+
 func (f *Flow) open(l *Link, space *Space) {
 	*f = Flow{link: l, space: space, account: credit.Open(&l.hub.pool), balance: credit.NewBalance()}
 }
@@ -33,7 +35,7 @@ func (f *Flow) Inbox() Inbox { return Inbox{space: f.space, from: f.link} }
 
 func (l *Link) flow(number wire.Space) (*Flow, error) {
 	if number != 0 {
-		return nil, fmt.Errorf("it used space %d, which is not open", number)
+		return nil, errNoSpace
 	}
 	return &l.main, nil
 }

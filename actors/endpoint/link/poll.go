@@ -24,21 +24,27 @@ func (l *Link) Poll(until *runtime.Completion) (work int) {
 	}
 	l.in.polling = false
 	if err != nil {
-		l.slot.Remove()
-		l.tell(message.Broken{Cause: err})
+		l.broke(err)
 	} else if n > 0 && l.needsPush.Load() {
 		work += l.push()
 	}
 	return work + n
 }
 
+// broke stops polling, and leaves the rest to the actor.
+func (l *Link) broke(cause error) {
+	l.slot.Remove()
+	l.tell(message.Broken{Cause: cause})
+}
+
+func violation(err error) error { return fmt.Errorf("it broke the protocol: %w", err) }
+
 func (l *Link) push() int {
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
 	work := l.pump(bulkPerPoll)
 	if l.out.staged.len() > maxStaged {
-		l.slot.Remove()
-		l.tell(message.Broken{Cause: errUnread})
+		l.broke(errUnread)
 	}
 	return work
 }
@@ -69,7 +75,7 @@ func (l *Link) read(until *runtime.Completion) (work int, err error) {
 				return work, err
 			}
 			if err := l.dispatch(frame, bulk); err != nil {
-				return work, fmt.Errorf("it broke the protocol: %w", err)
+				return work, violation(err)
 			}
 		}
 		l.in.heard++

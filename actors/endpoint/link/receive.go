@@ -42,9 +42,16 @@ func (in Inbox) Recv(ctx context.Context, m Match, buf []byte) (Status, error) {
 	if err := ctx.Err(); err != nil {
 		return Status{}, err
 	}
+	progress := in.space.hub.progress
+	progress.Lock()
+	if status, ok := in.recvDirect(m, buf); ok {
+		progress.Unlock()
+		return status, nil
+	}
 	r := in.borrow(m)
 	r.buf, r.patient = buffer.Bytes(buf), true
-	r.start()
+	in.space.post(r)
+	progress.Unlock()
 	status, err := r.outcome(ctx)
 	r.giveBack()
 	return status, err

@@ -35,8 +35,11 @@ func (l *Link) onAnnounce(frame []byte) error {
 	if announce.Length > math.MaxInt || announce.ID == 0 || l.in.transfers[announce.ID] != nil {
 		return fmt.Errorf("it announced message %d twice, or with an impossible length of %d", announce.ID, announce.Length)
 	}
-	f, err := l.admit(announce.Space, credit.Cost(0))
+	f, err := l.flow(announce.Space)
 	if err != nil {
+		return err
+	}
+	if err := f.admit(credit.Cost(0)); err != nil {
 		return err
 	}
 	t := &transfer{id: announce.ID, attended: announce.Attended}
