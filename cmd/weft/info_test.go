@@ -1,0 +1,37 @@
+package main
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/config"
+)
+
+func TestInfoSaysWhyATransportIsUnusableAndWhereSettingsComeFrom(t *testing.T) {
+	printed := succeed(t, tool(t, "WEFT_TRANSPORTS=^shm", "info"))
+	require.Regexp(t, `(?m)^shm +no +left out by WEFT_TRANSPORTS$`, printed)
+	require.Regexp(t, `(?m)^tcp +yes `, printed)
+	require.Contains(t, printed, "127.0.0.1")
+	require.Regexp(t, `(?m)^WEFT_TRANSPORTS +\^shm +environment `, printed)
+	require.Regexp(t, `(?m)^WEFT_PEER_TIMEOUT +30s +default `, printed)
+}
+
+func TestInfoAsJSON(t *testing.T) {
+	info := decoded[hostInfo](t, tool(t, "WEFT_TRANSPORTS=tcp", "info", "--json"))
+	require.Len(t, info.Transports, len(config.TransportNames))
+	for _, transport := range info.Transports {
+		require.Equal(t, transport.Name == "tcp", transport.Unusable == "", transport.Name)
+	}
+	require.NotEmpty(t, info.Devices)
+	require.True(t, slices.ContainsFunc(info.Settings, func(v config.Value) bool {
+		return v.Name == config.Transports && v.Text == "tcp" && v.Source == "environment"
+	}))
+}
+
+func TestWrongSettingFailsEveryCommand(t *testing.T) {
+	for _, command := range []string{"info", "perf"} {
+		require.Regexp(t, `WEFT_PROGRESS.*auto, pinned`, fail(t, tool(t, "WEFT_PROGRESS=fast", command)))
+	}
+}
