@@ -1,0 +1,95 @@
+// Command bench measures weft against its peers and its own limits, and prints Markdown tables.
+// It needs Linux and two CPUs, and runs in its own folder:
+//
+//	micromamba create -p DIR -c conda-forge ucx=1.22
+//	go run . -ucx DIR/bin/ucx_perftest
+//
+// A figure can change severalfold between runs on a virtual machine, so each round runs weft and
+// its peer back to back, and the verdict rests on the median of the rounds' ratios.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"regexp"
+	"syscall"
+	"time"
+)
+
+type options struct {
+	rounds   int
+	duration time.Duration
+	rows     *regexp.Regexp
+	ucxPath  string
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	opts, err := parseOptions(os.Args[1:])
+	if err == nil {
+		err = run(ctx, opts, os.Stdout, os.Stderr)
+	}
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func parseOptions(args []string) (opts options, err error) {
+	flags := flag.NewFlagSet("bench", flag.ExitOnError)
+	flags.IntVar(&opts.rounds, "rounds", 9, "how many times each row runs")
+	flags.DurationVar(&opts.duration, "duration", 300*time.Millisecond, "how long each run measures")
+	flags.StringVar(&opts.ucxPath, "ucx", "ucx_perftest", "the `path` of ucx_perftest, if it is not in $PATH")
+	pattern := flags.String("rows", "", "run only the rows whose name matches this `regexp`, in any letter case")
+	_ = flags.Parse(args) // exits on an error
+	switch {
+	case flags.NArg() > 0:
+		return opts, fmt.Errorf("unexpected argument %q; -h lists the flags", flags.Arg(0))
+	case opts.rounds < 1:
+		return opts, errors.New("-rounds: give a number from 1 up")
+	case opts.duration <= 0:
+		return opts, errors.New("-duration: give a time above 0, such as 300ms")
+	}
+	if opts.rows, err = regexp.Compile("(?i)" + *pattern); err != nil {
+		return opts, fmt.Errorf("-rows: %w", err)
+	}
+	return opts, nil
+}
+
+func run(ctx context.Context, opts options, out, progress io.Writer) error {
+	comparisons, limits, err := selectRows(opts.rows)
+	if err != nil {
+		return err
+	}
+	peers, err := openPeers(comparisons, opts)
+	if err != nil {
+		return err
+	}
+	folder, err := os.MkdirTemp("", "weft-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	weft, err := buildWeft(ctx, folder, opts.duration)
+	if err != nil {
+		return err
+	}
+
+	compared, err := compare(ctx, weft, peers, comparisons, opts.rounds, progress)
+	if err != nil {
+		return err
+	}
+	printComparisons(out, compared)
+	limited, err := checkLimits(ctx, weft, limits, opts.rounds, progress)
+	if err != nil {
+		return err
+	}
+	printLimits(out, limited)
+	return nil
+}

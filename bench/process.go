@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// No run should come near this; it ends one that hangs.
+const runTimeout = 5 * time.Minute
+
+// output runs a program with settings added to its environment, and returns what it printed.
+func output(ctx context.Context, settings []string, program string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, runTimeout)
+	defer cancel()
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), isTuning), settings...)
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
+	if err := cmd.Run(); err != nil {
+		return "", fmt.Errorf("%s %s: %w\n%s", filepath.Base(program), strings.Join(args, " "), err,
+			strings.TrimSpace(stdout.String()+stderr.String()))
+	}
+	return stdout.String(), nil
+}
+
+// isTuning picks out the user's own settings, since the targets are for the defaults.
+func isTuning(variable string) bool {
+	return strings.HasPrefix(variable, "WEFT_") || strings.HasPrefix(variable, "UCX_")
+}

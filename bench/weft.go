@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"time"
+)
+
+// mode is a value of WEFT_PROGRESS.
+type mode int
+
+const (
+	auto mode = iota
+	pinned
+)
+
+var modes = [...]mode{auto, pinned}
+
+func (m mode) String() string { return [...]string{auto: "auto", pinned: "pinned"}[m] }
+
+// weftBuild is weft's tool and the probe, built from this tree.
+type weftBuild struct {
+	folder   string
+	duration time.Duration // of a run
+}
+
+func buildWeft(ctx context.Context, folder string, duration time.Duration) (weftBuild, error) {
+	for _, args := range [][]string{
+		{"build", "-C", "..", "-o", folder, "./cmd/weft"},
+		{"build", "-o", folder, "./probe"},
+	} {
+		if _, err := output(ctx, nil, "go", args...); err != nil {
+			return weftBuild{}, fmt.Errorf("building, which works only from the bench folder: %w", err)
+		}
+	}
+	return weftBuild{folder, duration}, nil
+}
+
+func (b weftBuild) program(name string) string { return filepath.Join(b.folder, name) }
+func (b weftBuild) in(m mode) weftRunner       { return weftRunner{b, m} }
+
+type weftRunner struct {
+	weftBuild
+	mode mode
+}
+
+func (r weftRunner) settings(t transport) []string {
+	return []string{"WEFT_TRANSPORTS=" + string(t), "WEFT_NET_DEVICES=lo", "WEFT_PROGRESS=" + r.mode.String()}
+}
+
+func (r weftRunner) run(ctx context.Context, w workload) (float64, error) {
+	printed, err := output(ctx, r.settings(w.transport), r.program("weft"),
+		"perf", "--json", "-t", string(w.test), "-s", strconv.Itoa(w.size), "-d", r.duration.String())
+	if err != nil {
+		return 0, err
+	}
+	var rows []struct {
+		Transport transport `json:"transport"`
+		Latency   struct {
+			Median float64 `json:"median_us"`
+		} `json:"latency"`
+		Throughput struct {
+			Messages float64 `json:"messages_per_second"`
+		} `json:"throughput"`
+	}
+	if err := json.Unmarshal([]byte(printed), &rows); err != nil || len(rows) != 1 || rows[0].Transport != w.transport {
+		return 0, fmt.Errorf("expected one row over %s from weft perf, but got:\n%s", w.transport, printed)
+	}
+	return w.figure(reading{rows[0].Latency.Median, rows[0].Throughput.Messages}), nil
+}

@@ -1,0 +1,56 @@
+package main
+
+// transport is spelled as WEFT_TRANSPORTS has it.
+type transport string
+
+const (
+	shm transport = "shm"
+	tcp transport = "tcp"
+)
+
+// test is spelled as weft perf has it. Its comment gives its figure.
+type test string
+
+const (
+	tagLatency          test = "tag_lat"    // median one-way time in µs
+	tagRate             test = "tag_rate"   // millions of messages a second
+	tagBandwidth        test = "tag_bw"     // GB/s
+	subscriptionLatency test = "sub_lat"    // median one-way time in µs
+	doneLatency         test = "done_lat"   // median one-way time in µs
+	burstTail           test = "burst_tail" // median delay in µs
+)
+
+// workload is what weft and a peer both run.
+type workload struct {
+	transport transport
+	test      test
+	size      int
+}
+
+// reading is what a run reports, whoever ran it.
+type reading struct {
+	medianMicroseconds float64
+	messagesPerSecond  float64
+}
+
+func (w workload) figure(r reading) float64 {
+	switch w.test {
+	case tagRate:
+		return r.messagesPerSecond / 1e6
+	case tagBandwidth:
+		return r.messagesPerSecond * float64(w.size) / 1e9
+	default:
+		return r.medianMicroseconds
+	}
+}
+
+func (w workload) unit() string {
+	switch w.test {
+	case tagRate:
+		return "M/s"
+	case tagBandwidth:
+		return "GB/s"
+	default:
+		return "µs"
+	}
+}
