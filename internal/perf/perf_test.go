@@ -60,9 +60,9 @@ func TestVerifyCatchesAWrongMessageAtEitherSide(t *testing.T) {
 
 func TestQuantilesAreExactWhenShortAndCloseWhenLong(t *testing.T) {
 	var short, long histogram
-	for i := range time.Duration(100) {
-		short.add(i + 401)
-		long.add((i + 1) * time.Millisecond)
+	for i := range 100 {
+		short.add(time.Duration(i + 401))
+		long.add(time.Duration(i+1) * time.Millisecond)
 	}
 	require.Equal(t, 450*time.Nanosecond, short.quantile(0.5))
 	require.Equal(t, 499*time.Nanosecond, short.quantile(0.99))
