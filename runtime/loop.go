@@ -49,11 +49,21 @@ func (p *Progress) run(cpus []int, started chan<- error) {
 	if p.pinned {
 		l.spin.reset(maxPinnedSpin)
 	}
+	// Waking a locked goroutine, and then the one that it readies, takes three more thread
+	// switches than waking a free one. So unless asked to stay, the loop leaves its thread to rest.
+	roams := !p.pinned && len(cpus) == 0
 	for !p.stopping.Load() {
-		if idleSince, displaced := l.serve(); displaced {
+		idleSince, displaced := l.serve()
+		if roams {
+			goruntime.UnlockOSThread()
+		}
+		if displaced {
 			l.standBy()
 		} else {
 			l.sleep(idleSince)
+		}
+		if roams {
+			goruntime.LockOSThread()
 		}
 	}
 }

@@ -93,7 +93,7 @@ func (p *Progress) lockContended() {
 	p.wanted.Add(1)
 	defer p.wanted.Add(-1)
 	// A pass is short, and parking is not.
-	for spin := 0; spin < 64*lockSpins; spin++ {
+	for spin := range 64 * lockSpins {
 		if p.baton.TryLock() {
 			return
 		}

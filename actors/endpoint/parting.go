@@ -60,7 +60,7 @@ func (p *parting) on(event partingEvent) (actions []partingAction) {
 		p.left = true
 	}
 	switch {
-	case p.peerGoodbye && !begun, p.peerFarewell && !(p.goodbye && p.peerGoodbye):
+	case p.peerGoodbye && !begun, p.peerFarewell && (!p.goodbye || !p.peerGoodbye):
 		return []partingAction{endOutOfTurn}
 	case !begun && (p.asked || p.peerAsked):
 		return append(actions, awaitDrain)

@@ -55,6 +55,9 @@ func selectFrom(text string, choices []string) (selection Selection, unknown []s
 	}
 	text, excluding := strings.CutPrefix(text, "^")
 	selection.only = !excluding
+	if excluding && len(splitList(text)) == 0 {
+		return Selection{}, nil, errors.New("names nothing to leave out; choose from " + listed(choices))
+	}
 	for _, item := range splitList(text) {
 		item, negated := strings.CutPrefix(item, "^")
 		if negated && !excluding {
