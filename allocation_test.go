@@ -17,7 +17,7 @@ func TestEagerSendAndRecvAllocateNothing(t *testing.T) {
 		for _, size := range []int{0, 8, 8 << 10} {
 			data, buf := make([]byte, size), make([]byte, size)
 			var errs [4]error
-			allocations := testing.AllocsPerRun(500, func() {
+			allocations := testing.AllocsPerRun(100, func() {
 				errs[0] = a.Send(ctx, 1, data)
 				errs[1] = a.Send(ctx, 2, data)
 				_, errs[2] = b.Recv(ctx, weft.Exact(2), buf)

@@ -21,6 +21,10 @@ const (
 // A test watches for this long for something that must not happen.
 const moment = 20 * time.Millisecond
 
+// A payload repeats after this many bytes, since copying is cheap under the race detector.
+// It is prime, so a fragment in the wrong place still shows.
+const period = 8209
+
 const markerTag weft.Tag = 0xfeed_face_feed_face
 
 // Receiver is an endpoint or a worker.
@@ -31,10 +35,14 @@ type Receiver interface {
 
 // Payload returns the bytes that the message with this tag and size holds in every test.
 func Payload(tag weft.Tag, size int) []byte {
-	random := rand.NewPCG(uint64(tag), uint64(size)) //nolint:gosec // test data
-	data := make([]byte, 0, size+8)
-	for len(data) < size {
-		data = binary.LittleEndian.AppendUint64(data, random.Uint64())
+	random := rand.NewPCG(uint64(tag), uint64(size))
+	data := make([]byte, size+8)
+	filled := min(size, period)
+	for at := 0; at < filled; at += 8 {
+		binary.LittleEndian.PutUint64(data[at:], random.Uint64())
+	}
+	for filled < size {
+		filled += copy(data[filled:size], data[:filled])
 	}
 	return data[:size:size]
 }

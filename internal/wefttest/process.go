@@ -34,7 +34,7 @@ func Spawn(t *testing.T, role Role, args ...string) *Process {
 	t.Helper()
 	binary, err := os.Executable()
 	require.NoError(t, err)
-	p := &Process{t: t, cmd: exec.Command(binary, args...), cues: make(chan string, maxCues), exited: make(chan struct{})} //nolint:gosec // this very binary
+	p := &Process{t: t, cmd: exec.Command(binary, args...), cues: make(chan string, maxCues), exited: make(chan struct{})}
 	p.cmd.Env = append(os.Environ(), roleVariable+"="+role.name, "GORACE=halt_on_error=1 atexit_sleep_ms=0", "GOCOVERDIR="+t.TempDir())
 	p.cmd.Stderr, p.cmd.SysProcAttr = &p.stderr, diesWithParent()
 	p.stdin, err = p.cmd.StdinPipe()
