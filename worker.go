@@ -89,7 +89,7 @@ func (w *Worker) Subscribe(ctx context.Context, m Match, _ ...SubscribeOption) *
 }
 
 // Shutdown closes the listeners, shuts every endpoint down and stops the worker. If it returns
-// nil, everything sent on the endpoints that were still open has reached its peer. What had
+// nil, every send that succeeded on the endpoints that were still open has reached its peer. What had
 // arrived stays receivable. If ctx ends first the shutdown goes on, until [Worker.Close] cuts it short.
 func (w *Worker) Shutdown(ctx context.Context) error { return w.engine.Shutdown(ctx) }
 

@@ -101,6 +101,8 @@ func (l *loop) serve() (idleSince time.Duration, displaced bool) {
 			goruntime.Gosched()
 		case at-idleSince > l.spin.limit():
 			return idleSince, false
+		case work == 0 && l.procs == 1:
+			goruntime.Gosched() // nobody else can run meanwhile
 		case work == 0:
 			poll.Yield()
 		}

@@ -9,15 +9,13 @@ import (
 )
 
 const (
-	// Frames this close together, with nothing heard between them, form a burst.
-	burstGap = 5 * time.Microsecond
-	// Holding a frame wakes the progress loop, which costs more than these few writes.
-	unheldFrames = 3
 	// So much is worth a write of its own.
 	pushAt = bufferSize - 2*wire.MaxFrame
 )
 
 var epoch = time.Now()
+
+func now() time.Duration { return time.Since(epoch) }
 
 type writer struct {
 	out      window
@@ -25,9 +23,8 @@ type writer struct {
 	borrowed bool   // bulk is still its lender's
 	broken   bool
 
-	gathers  bool
-	burst    int
-	lastSend time.Duration
+	gathers bool
+	burst   burst
 }
 
 // Send implements transport.Lane.
@@ -36,32 +33,16 @@ func (l *Lane) Send(head, body []byte, more bool) transport.Outcome {
 	if !l.queue(head, body, 0) {
 		return transport.Full
 	}
-	if l.out.len() < pushAt && (more || holding || l.inBurst()) {
+	if l.out.len() < pushAt && (more || l.gathers && l.burst.holds(now(), holding, l.takeHeard())) {
 		return transport.Held
 	}
-	pushed := l.Push()
-	if l.gathers {
-		l.lastSend = time.Since(epoch)
-	}
-	if pushed {
+	if l.Push() {
 		return transport.Sent
 	}
 	return transport.Held
 }
 
-func (l *Lane) inBurst() bool {
-	if !l.gathers {
-		return false
-	}
-	if l.heard.Load() {
-		l.heard.Store(false)
-		l.burst = 0
-	} else if time.Since(epoch)-l.lastSend > burstGap {
-		l.burst = 0
-	}
-	l.burst++
-	return l.burst > unheldFrames
-}
+func (l *Lane) takeHeard() bool { return l.heard.Load() && l.heard.Swap(false) }
 
 // Lend implements transport.Lane.
 func (l *Lane) Lend(frame, bulk []byte) bool {
@@ -107,8 +88,8 @@ func (l *Lane) Push() bool {
 	}
 	if l.broken = l.broken || err != nil; l.broken || n == held+len(l.bulk) {
 		l.discardWrites()
-		if l.gathers && l.burst > unheldFrames {
-			l.lastSend = time.Since(epoch) // the sender may have waited for this write
+		if l.gathers {
+			l.burst.written(now())
 		}
 		return true
 	}
