@@ -61,8 +61,9 @@ func (e *Endpoint) Subscribe(ctx context.Context, m Match, _ ...SubscribeOption)
 // only once it is matched.
 func (e *Endpoint) Flush(ctx context.Context) error { return e.link().Flush(ctx) }
 
-// Shutdown ends the endpoint in order. If it returns nil, every send that succeeded has reached
-// the peer. It waits for large messages to be matched there. It refuses the peer's large messages that
+// Shutdown ends the endpoint in order. If it returns nil, everything sent has reached the peer,
+// but for large messages that the peer refused by shutting down too. So it waits for those to be
+// matched there. It refuses the peer's large messages that
 // are still unmatched here; all others stay receivable. If ctx ends first the shutdown goes on,
 // until [Endpoint.Close] cuts it short.
 func (e *Endpoint) Shutdown(ctx context.Context) error { return e.link().Shutdown(ctx) }

@@ -194,3 +194,28 @@ func TestWorkerShutdownAloneLeavesNothingBehind(t *testing.T) {
 		before.Restored(t)
 	})
 }
+
+func TestSimultaneousShutdownsDeliverTheSendsThatWereQueued(t *testing.T) {
+	const count = 2000 // more than the first credit, and than a ring
+	transports.Pairs(t, func(t *testing.T, a, b side) {
+		for i := range count {
+			a.Start(weft.Tag(i), small)
+			b.Start(weft.Tag(i), small)
+		}
+		other := wefttest.Go(func() error { return b.Shutdown(t.Context()) })
+		require.NoError(t, a.Shutdown(t.Context()))
+		require.NoError(t, <-other)
+		wefttest.Expect(t, a, weft.Exact(count-1), count-1, small)
+		wefttest.Expect(t, b, weft.Exact(count-1), count-1, small)
+	})
+}
+
+func TestWorkerShutdownIgnoresEndpointsThatHadEnded(t *testing.T) {
+	transports.Auto().Remote().Run(t, func(t *testing.T) {
+		for range 20 {
+			a, _ := wefttest.Pair(t)
+			require.NoError(t, a.Close())
+			require.NoError(t, a.Worker.Shutdown(t.Context()))
+		}
+	})
+}

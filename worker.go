@@ -49,7 +49,8 @@ func (w *Worker) Listen(addr string, opts ...ListenOption) (*Listener, error) {
 }
 
 // Dial connects to the worker that listens at addr, a "host:port", by the fastest transport
-// that works between the two. It returns after the handshake; ctx bounds only that.
+// that works between the two. It returns after the handshake; ctx bounds only that. It gives
+// [ErrUnreachable], [ErrRejected], or [ErrPeerLost] if the worker there fails in the middle.
 func (w *Worker) Dial(ctx context.Context, addr string, opts ...DialOption) (*Endpoint, error) {
 	var given worker.EndpointOptions
 	for _, opt := range opts {

@@ -31,16 +31,17 @@ type Progress struct {
 	haveWoken atomic.Bool
 
 	// How the loop and the waiters share the work.
-	duty      atomic.Int32
-	attended  atomic.Bool  // a waiter has made a pass since the loop last looked
-	summoned  atomic.Bool  // the loop must serve, attended or not
-	handBack  atomic.Bool  // a waiter that leaves others parked must summon the loop
-	readied   atomic.Bool  // a goroutine was made runnable, perhaps behind a spinner
-	assisting atomic.Bool  // a goroutine polls for the Done channels
-	spinners  atomic.Int32 // waiters that poll now
-	parked    atomic.Int32 // completions that somebody sleeps on
-	selected  atomic.Int32 // those of them whose Done channel was asked for
-	patience  patience
+	duty       atomic.Int32
+	attended   atomic.Bool  // a waiter has made a pass since the loop last looked
+	summoned   atomic.Bool  // the loop must serve, attended or not
+	handBack   atomic.Bool  // a waiter that leaves others parked must summon the loop
+	readied    atomic.Bool  // a goroutine was made runnable, perhaps behind a spinner
+	assisting  atomic.Bool  // a goroutine polls for the Done channels
+	unfinished atomic.Bool  // the last pass left a large transfer under way
+	spinners   atomic.Int32 // waiters that poll now
+	parked     atomic.Int32 // completions that somebody sleeps on
+	selected   atomic.Int32 // those of them whose Done channel was asked for
+	patience   patience
 
 	stopping atomic.Bool
 	stopped  chan struct{}
@@ -110,6 +111,14 @@ const lockSpins = 512
 func (p *Progress) Unlock() { p.baton.Unlock() }
 
 func (p *Progress) tryLock() bool { return p.wanted.Load() == 0 && p.baton.TryLock() }
+
+// Unfinished says that a pass is leaving a large transfer under way, so that even callers who
+// need not wait make the next one.
+func (p *Progress) Unfinished() {
+	if !p.unfinished.Load() {
+		p.unfinished.Store(true)
+	}
+}
 
 // Readied tells spinners that a goroutine has been made runnable, and may need their thread.
 func (p *Progress) Readied() { p.readied.Store(true) }

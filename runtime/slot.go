@@ -113,7 +113,8 @@ func (s *Slot) Urge() {
 // nothing else is due, and counts that as done. It runs under the baton.
 func (s *Slot) MayPollAlone() bool {
 	p := s.progress
-	if !s.active || s.removed || p.unchecked >= checkEvery || !p.attended.Load() || p.handBack.Load() && p.parked.Load() > 0 ||
+	if !s.active || s.removed || p.unchecked >= checkEvery || !p.attended.Load() || p.unfinished.Load() ||
+		p.handBack.Load() && p.parked.Load() > 0 ||
 		len(p.active) > 1 && p.parked.Load() > 0 {
 		return false
 	}
@@ -132,6 +133,9 @@ func (p *Progress) OnlyActive() Source {
 
 // pass polls the active sources once, or until one has finished until. It runs under the baton.
 func (p *Progress) pass(until *Completion, thorough bool) (work int) {
+	if p.unfinished.Load() {
+		p.unfinished.Store(false)
+	}
 	if p.haveWoken.Load() {
 		p.activateWoken()
 	}

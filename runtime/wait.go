@@ -105,7 +105,7 @@ func (p *Progress) assist() {
 // Attend makes a pass now and then for a caller that never has to wait, so that the loop
 // stands by instead of competing with it.
 func (p *Progress) Attend() {
-	if !p.attended.Load() {
+	if !p.attended.Load() || p.unfinished.Load() {
 		p.help(nil)
 		p.leave()
 	}

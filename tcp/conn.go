@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
 	"sync"
 	"time"
 
@@ -60,10 +61,19 @@ func (s *connSocket) copyOut() {
 		case n == 0:
 			<-s.readable
 		case !broken:
-			_, err = s.conn.Write(chunk[:n])
-			broken = err != nil // copyIn reports it, after what had arrived
+			broken = s.write(chunk[:n]) != nil // copyIn reports it, after what had arrived
 		}
 	}
+}
+
+// write gives data one chance after Close's deadline, which may have passed before it was tried.
+func (s *connSocket) write(data []byte) error {
+	n, err := s.conn.Write(data)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = s.conn.SetWriteDeadline(time.Now().Add(lastWrites))
+		_, err = s.conn.Write(data[n:])
+	}
+	return err
 }
 
 func (s *connSocket) copyIn() {

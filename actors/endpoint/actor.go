@@ -34,9 +34,10 @@ type Spec struct {
 // Actor is one endpoint's actor. It stops when its link has ended, and not before.
 type Actor struct {
 	Spec
-	self     runtime.Address[message.ToEndpoint]
-	timer    *time.Timer
-	handling message.ToEndpoint
+	self        runtime.Address[message.ToEndpoint]
+	timer       *time.Timer
+	handling    message.ToEndpoint
+	stallsShown uint64
 
 	// Until wireup is over.
 	wireup    wireup
@@ -78,8 +79,17 @@ func (a *Actor) Receive(ctx actor.Context) {
 func (a *Actor) live(m message.ToEndpoint) {
 	if _, ok := m.(message.Tick); ok {
 		a.timer.Reset(a.life.Tick(time.Now()))
+		a.showStalls()
 	} else {
 		a.life.Handle(m)
+	}
+}
+
+func (a *Actor) showStalls() {
+	if pulse := a.life.liveness.last; pulse.Stalls > a.stallsShown || pulse.Stalled {
+		a.stallsShown = pulse.Stalls
+		a.Log.Warn("sends wait behind messages that the peer has not received",
+			"peer", a.Link.Peer(), "stalls", pulse.Stalls, "now", pulse.Stalled)
 	}
 }
 

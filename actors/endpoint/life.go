@@ -86,8 +86,8 @@ func (l *Life) part(event partingEvent) {
 		switch action {
 		case sayClosing:
 			l.link.BeginParting()
-		case dropBacklog:
-			l.link.DropBacklog()
+		case stopSending:
+			l.link.StopSending()
 		case awaitDrain:
 			l.link.AwaitDrain()
 		case sayGoodbye:

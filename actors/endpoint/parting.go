@@ -31,7 +31,7 @@ type partingAction uint8
 
 const (
 	sayClosing partingAction = iota
-	dropBacklog
+	stopSending
 	awaitDrain
 	sayGoodbye
 	sayFarewell
@@ -49,7 +49,7 @@ func (p *parting) on(event partingEvent) (actions []partingAction) {
 			p.asked, actions = true, append(actions, sayClosing)
 		}
 	case heardClosing:
-		p.peerAsked, actions = true, append(actions, dropBacklog)
+		p.peerAsked, actions = true, append(actions, stopSending)
 	case sendsEnded:
 		p.goodbye, actions = true, append(actions, sayGoodbye)
 	case heardGoodbye:

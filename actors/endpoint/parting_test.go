@@ -24,7 +24,7 @@ func TestPartingStories(t *testing.T) {
 			{heardFarewell, does{endInOrder}},
 		},
 		"the peer shuts down": {
-			{heardClosing, does{dropBacklog, awaitDrain}},
+			{heardClosing, does{stopSending, awaitDrain}},
 			{heardGoodbye, nil},
 			{sendsEnded, does{sayGoodbye, sayFarewell}},
 			{shutdownAsked, nil}, // no frame may follow a farewell
@@ -32,13 +32,13 @@ func TestPartingStories(t *testing.T) {
 			{farewellLeft, does{endInOrder}},
 		},
 		"this side joins in": {
-			{heardClosing, does{dropBacklog, awaitDrain}},
+			{heardClosing, does{stopSending, awaitDrain}},
 			{shutdownAsked, does{sayClosing}},
 		},
 		"goodbye out of the blue":  {{heardGoodbye, does{endOutOfTurn}}},
 		"farewell out of the blue": {{heardFarewell, does{endOutOfTurn}}},
 		"farewell while this side still sends": {
-			{heardClosing, does{dropBacklog, awaitDrain}},
+			{heardClosing, does{stopSending, awaitDrain}},
 			{heardGoodbye, nil},
 			{heardFarewell, does{endOutOfTurn}},
 		},
@@ -85,7 +85,7 @@ func (s sides) after(t *testing.T, i int, event partingEvent) sides {
 			me.ended = true
 		case endOutOfTurn:
 			require.Fail(t, "an honest peer is blamed", "%+v", s)
-		case dropBacklog:
+		case stopSending:
 			require.True(t, peer.asked, "sends are dropped though the peer wants them")
 		}
 	}

@@ -38,6 +38,7 @@ type supervisor struct {
 
 type child struct {
 	link     *link.Link
+	counts   bool      // it was open when the worker began to end, so its failure is the worker's
 	listener *Listener // that it comes from, until wireup is over
 }
 
@@ -154,7 +155,7 @@ func (s *supervisor) terminated(ctx actor.Context, id string) {
 	}
 	if c.link.WasEstablished() {
 		s.established(id) // this message may have overtaken that one
-		if s.ending && s.failure == nil {
+		if c.counts && s.failure == nil {
 			s.failure = c.link.Failure()
 		}
 	}
@@ -167,6 +168,7 @@ func (s *supervisor) end(how func(*link.Link)) {
 		s.closePort(l)
 	}
 	for _, c := range s.endpoints {
+		c.counts = c.counts || c.link.Err() == nil
 		how(c.link)
 	}
 }

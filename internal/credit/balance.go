@@ -26,6 +26,9 @@ func (b *Balance) Inline(length int) bool {
 	return length <= tinyPayload || length <= wire.MaxInline && !b.tight
 }
 
+// Tight reports whether the receiver has said that it is short of memory.
+func (b *Balance) Tight() bool { return b.tight }
+
 // Covers reports whether cost can be spent now.
 func (b *Balance) Covers(cost int) bool { return cost <= b.left }
 

@@ -31,19 +31,21 @@ func Cost(payload int) int { return wire.Overhead + payload }
 type Pool struct {
 	Size int
 	lent int
+	held int // the part of lent that messages take, rather than unspent credit
 }
 
 // Lent returns how much of the pool is in use.
 func (p *Pool) Lent() int { return p.lent }
 
 // Short reports whether so little is left that payloads should stay with their senders.
-func (p *Pool) Short() bool { return p.lent > p.Size-p.Size/4 }
+func (p *Pool) Short() bool { return p.held > p.Size-p.Size/4 }
 
 // Account is the receiver's record of one sender in one space.
 type Account struct {
 	pool     *Pool
 	unspent  int // granted, and not yet seen spent
 	held     int // spent on messages that are still unmatched
+	excess   int // the part of held that the pool covers
 	borrowed int // the part of those two that the pool covers
 	window   int // what a grant fills unspent up to
 	tight    bool
@@ -118,10 +120,12 @@ func (a *Account) Grant() (frame wire.Credit, ok bool) {
 }
 
 func (a *Account) settle() {
-	need := a.held
+	need, excess := a.held, a.held
 	if !a.closed {
-		need = max(a.held+a.unspent-own, 0)
+		need, excess = max(a.held+a.unspent-own, 0), max(a.held-own, 0)
 	}
+	a.pool.held += excess - a.excess
+	a.excess = excess
 	a.pool.lent += need - a.borrowed
 	a.borrowed = need
 }

@@ -20,6 +20,9 @@ func (p *Posted[T]) Add(e *Entry[T]) {
 	}
 }
 
+// Stamp gives e the place that Add would, without queueing it.
+func (p *Posted[T]) Stamp(e *Entry[T]) { p.q.stamp(e) }
+
 // Remove takes out e, which must be queued.
 func (p *Posted[T]) Remove(e *Entry[T]) { p.q.remove(e, receiveKey) }
 

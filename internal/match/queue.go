@@ -49,10 +49,7 @@ type queue[T any] struct {
 // push queues e. An entry that was queued before regains its old place, and push reports
 // whether that lies among the indexed ones, in which case the caller must file it.
 func (q *queue[T]) push(e *Entry[T]) (mustFile bool) {
-	if e.age == 0 {
-		q.clock++
-		e.age = q.clock
-	}
+	q.stamp(e)
 	q.length++
 	q.oldest = insert(q.oldest, e, byAge)
 	if next := q.after(e); next != nil && next.filed != 0 {
@@ -62,6 +59,13 @@ func (q *queue[T]) push(e *Entry[T]) (mustFile bool) {
 		q.fresh = e
 	}
 	return false
+}
+
+func (q *queue[T]) stamp(e *Entry[T]) {
+	if e.age == 0 {
+		q.clock++
+		e.age = q.clock
+	}
 }
 
 func (q *queue[T]) remove(e *Entry[T], keyOf func(*Entry[T], int) key) {

@@ -21,12 +21,7 @@ func (u *Unmatched[T]) Add(e *Entry[T]) {
 }
 
 // Stamp gives e the place that Add would, without queueing it.
-func (u *Unmatched[T]) Stamp(e *Entry[T]) {
-	if e.age == 0 {
-		u.q.clock++
-		e.age = u.q.clock
-	}
-}
+func (u *Unmatched[T]) Stamp(e *Entry[T]) { u.q.stamp(e) }
 
 // Remove takes out e, which must be queued.
 func (u *Unmatched[T]) Remove(e *Entry[T]) { u.q.remove(e, arrivalKey) }

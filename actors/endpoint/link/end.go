@@ -32,10 +32,13 @@ func (l *Link) Err() error {
 	}
 }
 
-// Failure is Err, but nil after an orderly end.
+// Failure is Err, but nil after an orderly end that has delivered all it should.
 func (l *Link) Failure() error {
-	if err := l.Err(); err != nil && !l.outcome.orderly {
+	switch err := l.Err(); {
+	case err != nil && !l.outcome.orderly:
 		return err
+	case err != nil && l.out.droppedUnseen:
+		return l.fault(fault.ErrClosed, errDropped)
 	}
 	return nil
 }
@@ -116,7 +119,8 @@ func (l *Link) detach(how outcome) bool {
 	if l.out.phase == ended {
 		return false
 	}
-	l.outcome, l.out.phase, l.out.staged = how, ended, staging{}
+	l.outcome, l.out.phase = how, ended
+	l.out.staged.free(&l.hub.staged)
 	if !how.orderly {
 		l.out.refusal = how.err
 	}

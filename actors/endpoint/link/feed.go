@@ -53,17 +53,24 @@ func (f *Feed) Next(ctx context.Context) ([]byte, Status, error) {
 				goruntime.Gosched() // whoever took the last message may be queued behind this goroutine
 			}
 		}
-		a, status, err := f.next.awaitClaim(ctx)
+		r := f.next
+		var data []byte
+		status, err := r.outcome(ctx)
+		if err == nil {
+			f.flow, f.place, data = r.claimed.flow, r.claimed.entry, make([]byte, status.Len)
+			err = r.claimed.land(ctx, status, buffer.Bytes(data))
+		}
+		if errors.Is(err, fault.ErrWithdrawn) {
+			r.done.Reuse()
+			r.status, r.cancelled = Status{}, nil
+			r.start() // at its old place
+			continue
+		}
+		r.giveBack()
 		if f.next = nil; err != nil {
 			return nil, status, err
 		}
-		f.flow, f.place = a.flow, a.entry
-		data := make([]byte, status.Len)
-		if err := a.land(ctx, status, buffer.Bytes(data)); err == nil {
-			return data, status, nil
-		} else if !errors.Is(err, fault.ErrWithdrawn) {
-			return nil, status, err
-		}
+		return data, status, nil
 	}
 }
 

@@ -75,6 +75,9 @@ func (l *Link) onCredit(frame []byte) error {
 	l.out.mu.Lock()
 	defer l.unlockInPoll()
 	l.out.stirred = l.out.stirred || !f.backlog.Empty()
+	if grant.Tight && !f.balance.Tight() {
+		l.out.stalls++
+	}
 	return f.balance.Add(grant)
 }
 

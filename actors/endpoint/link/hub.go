@@ -15,6 +15,7 @@ type Hub struct {
 	progress *runtime.Progress
 	settings *config.Settings
 	lastLink atomic.Uint64
+	staged   atomic.Int64  // what links have staged beyond their own share
 	dropped  chan struct{} // closed by Discard
 
 	// Guarded by the baton.

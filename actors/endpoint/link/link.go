@@ -83,6 +83,10 @@ type sending struct {
 	flushSent, flushHeard, flushReleased uint64
 	firstDropped                         uint64 // the first send that a shutdown ended; 0 if none
 
+	droppedUnseen bool // such a send was one that its caller may rely on Shutdown for
+	peerClosing   bool
+
+	stalls   uint64 // how often a flow has been told that the peer is short of memory
 	restedAt uint64 // serial at the last Rest
 	stirred  bool   // something changed that a pump should look at
 	wantRoom bool   // the lane was full at the last pump

@@ -78,17 +78,13 @@ func (l *Link) BeginParting() {
 	}
 }
 
-// DropBacklog ends the sends that have not begun, since the peer wants no more.
-func (l *Link) DropBacklog() {
+// StopSending starts no more sends, since the peer is shutting down. Those that are queued go on,
+// unless the peer has no room for them: it may never receive again.
+func (l *Link) StopSending() {
 	l.refuseSends(errPeerShutDown)
 	l.out.mu.Lock()
 	defer l.unlockOut()
-	err := l.fault(fault.ErrClosed, errPeerShutDown)
-	for f := l.out.waiting.Front(); f != nil; f = f.waitingNode.Next() {
-		for s := f.backlog.Front(); s != nil; s = f.backlog.Front() {
-			s.drop(err)
-		}
-	}
+	l.out.peerClosing, l.out.stirred = true, true
 }
 
 // AwaitDrain has Drained sent once every send has ended.

@@ -28,6 +28,9 @@ func (l *Link) Poll(until *runtime.Completion) (work int) {
 	} else if n > 0 && l.needsPush.Load() {
 		work += l.push()
 	}
+	if l.in.moving > 0 || work > 0 && l.needsPush.Load() {
+		l.progress.Unfinished()
+	}
 	return work + n
 }
 
@@ -43,7 +46,7 @@ func (l *Link) push() int {
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
 	work := l.pump(bulkPerPoll)
-	if l.out.staged.len() > maxStaged {
+	if l.out.staged.count(&l.hub.staged) {
 		l.broke(errUnread)
 	}
 	return work

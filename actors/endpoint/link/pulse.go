@@ -7,13 +7,16 @@ type Pulse struct {
 	Heard  uint64 // rises with everything that the peer sends
 	Moved  uint64 // rises with the payload of large messages
 	Moving bool   // some receive waits for such a payload
+
+	Stalls  uint64 // how often sends have had to wait behind unmatched messages
+	Stalled bool   // they would now
 }
 
 // Pulse reads the link's signs of life.
 func (l *Link) Pulse() Pulse {
-	l.progress.Lock()
-	defer l.progress.Unlock()
-	return Pulse{Heard: l.in.heard, Moved: l.in.moved, Moving: l.in.moving > 0}
+	l.lockBoth()
+	defer l.unlockBoth()
+	return Pulse{Stalls: l.out.stalls, Stalled: l.main.balance.Tight(), Heard: l.in.heard, Moved: l.in.moved, Moving: l.in.moving > 0}
 }
 
 // Rest gives back the memory and credit of a link that has sent nothing since the last call.
@@ -26,7 +29,7 @@ func (l *Link) Rest() {
 		return
 	}
 	l.lane.Rest()
-	out.staged = staging{}
+	out.staged.free(&l.hub.staged)
 	if len(out.announced) == 0 {
 		out.announced = nil
 	}

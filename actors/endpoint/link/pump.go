@@ -2,6 +2,7 @@ package link
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/message"
 	"github.com/weft/weft/internal/transport"
@@ -15,16 +16,35 @@ const (
 
 	// In pinned mode, small messages wait here for the progress thread.
 	maxStagedMessages = 64 << 10
-	// An honest peer is owed one answer for each announcement that it has credit for.
+	// Answers that peers have yet to read take this much at most, beyond some for each. Honest
+	// peers are owed no more than one for each announcement that they have credit for.
 	maxStaged = 16 << 20
+	ownStaged = 2 * maxStagedMessages
 )
 
 var errUnread = errors.New("it asks for answers and does not read them")
 
 // staging is a queue of frames that wait for the lane, each after its Prefix.
 type staging struct {
-	bytes []byte
-	next  int
+	bytes   []byte
+	next    int
+	counted int // towards the worker's limit
+}
+
+// count brings the worker's total up to date, and reports whether s has a part in its overflow.
+func (s *staging) count(total *atomic.Int64) (overflows bool) {
+	excess := max(s.len()-ownStaged, 0)
+	if excess == s.counted {
+		return false
+	}
+	grown := excess - s.counted
+	s.counted = excess
+	return total.Add(int64(grown)) > maxStaged && grown > 0
+}
+
+func (s *staging) free(total *atomic.Int64) {
+	total.Add(int64(-s.counted))
+	*s = staging{}
 }
 
 func (s *staging) len() int { return len(s.bytes) - s.next }

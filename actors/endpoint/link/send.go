@@ -135,6 +135,10 @@ func (f *Flow) sendBacklog() (work int, room bool) {
 			cost = credit.Cost(s.status.Len)
 		}
 		if !f.balance.Covers(cost) {
+			if f.link.out.peerClosing && f.balance.Tight() {
+				s.drop(f.link.fault(fault.ErrClosed, errPeerShutDown))
+				continue
+			}
 			return work, true
 		}
 		if inline && !s.sendInline() || !inline && !s.announce() {
@@ -211,6 +215,9 @@ func (s *send) end(err error) {
 func (s *send) drop(err error) {
 	if out := &s.flow.link.out; out.firstDropped == 0 || s.serial < out.firstDropped {
 		out.firstDropped = s.serial
+	}
+	if !s.attended && (s.stage == queued || s.status.Len <= wire.MaxInline) {
+		s.flow.link.out.droppedUnseen = true
 	}
 	s.end(fault.NotSent(err))
 }

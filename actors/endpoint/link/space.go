@@ -21,6 +21,7 @@ func (s *Space) post(r *receive) {
 		if a := e.Item; r.admits(a.flow.link, e.Tag, a.length) {
 			flow, cost := a.flow, a.cost
 			s.unmatched.Remove(e)
+			s.posted.Stamp(&r.entry) // for its return, if the message is withdrawn
 			r.take(a)
 			flow.release(cost)
 		}
