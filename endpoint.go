@@ -11,7 +11,7 @@ import (
 type Endpoint link.Link
 
 // Send sends data, and returns once data may be reused. Up to 8 KiB it does not wait for the
-// receive, as long as the peer has room for unmatched messages; a larger message waits to be matched.
+// receive, as long as the peer has room for unmatched messages; a larger message may wait to be matched.
 //
 // If ctx ends first, Send returns without waiting for the peer, who gets the whole message or none.
 func (e *Endpoint) Send(ctx context.Context, tag Tag, data []byte) error {
@@ -20,8 +20,8 @@ func (e *Endpoint) Send(ctx context.Context, tag Tag, data []byte) error {
 
 // StartSend begins a [Endpoint.Send], which has its place in the order on return.
 // The data must not change until the request ends.
-func (e *Endpoint) StartSend(ctx context.Context, tag Tag, data Buffer, _ ...SendOption) *Request {
-	return (*Request)(e.link().Main().StartSend(ctx, uint64(tag), data.inner))
+func (e *Endpoint) StartSend(ctx context.Context, tag Tag, data Buffer, opts ...SendOption) *Request {
+	return (*Request)(e.link().Main().StartSend(ctx, uint64(tag), data.inner, sendOptions(opts)))
 }
 
 // Recv waits for the oldest message from this peer that m matches, and copies it into buf.
@@ -57,7 +57,7 @@ func (e *Endpoint) Subscribe(ctx context.Context, m Match, _ ...SubscribeOption)
 	return subscribe(ctx, e.inbox(), m)
 }
 
-// Flush waits until everything sent so far is in the peer's memory. A large message gets there
+// Flush waits until everything sent or put so far is in the peer's memory. A large message gets there
 // only once it is matched.
 func (e *Endpoint) Flush(ctx context.Context) error { return e.link().Flush(ctx) }
 
@@ -85,6 +85,9 @@ func (e *Endpoint) Err() error { return e.link().Err() }
 
 // Transport names what carries the endpoint's messages: "shm", "tcp", or "self" within one worker.
 func (e *Endpoint) Transport() string { return e.link().Transport() }
+
+// LocalAddr returns this side's end of the connection that the handshake used.
+func (e *Endpoint) LocalAddr() net.Addr { return e.link().LocalAddr() }
 
 // RemoteAddr returns the peer's end of the connection that the handshake used.
 func (e *Endpoint) RemoteAddr() net.Addr { return e.link().RemoteAddr() }

@@ -12,7 +12,7 @@ var (
 	ErrClosed = fault.ErrClosed
 	// ErrUnreachable means that Dial found no weft worker at the address, or no way to reach it.
 	ErrUnreachable = fault.ErrUnreachable
-	// ErrRejected means that Dial found a worker, which refused it.
+	// ErrRejected means that Dial found a worker, which refused it; or that a handler refused a payload.
 	ErrRejected = fault.ErrRejected
 	// ErrTruncated means that the buffer holds only the message's start. Status.Len is its full
 	// length. The message is consumed, and its sender sees success.
@@ -22,6 +22,11 @@ var (
 	// ErrWithdrawn means that a StartRecv or Claim matched a send that was then cancelled.
 	// Blocking receives wait for the next message instead.
 	ErrWithdrawn = fault.ErrWithdrawn
+	// ErrAccess means a wrong, revoked or insufficient key, a range outside the region or a
+	// misaligned word. No byte has changed, and the endpoint lives on.
+	ErrAccess = fault.ErrAccess
+	// ErrNoHandler is passed to [OnError] for an active message whose id has no handler.
+	ErrNoHandler = fault.ErrNoHandler
 	// ErrNotSent is joined to another error when the peer certainly got nothing, so a retry is safe.
 	ErrNotSent = fault.ErrNotSent
 )

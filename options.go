@@ -30,8 +30,10 @@ type (
 		ListenOption
 		DialOption
 	}
-	// SendOption configures [Endpoint.StartSend].
-	SendOption interface{ applyToSend() }
+	// RegionOption configures [Worker.Alloc] and [Worker.Register].
+	RegionOption interface{ applyToRegion() }
+	// AccessOption configures [Endpoint.StartPut] and [Endpoint.StartGet].
+	AccessOption interface{ applyToAccess() }
 	// RecvOption configures [Endpoint.StartRecv].
 	RecvOption interface{ applyToRecv() }
 	// SubscribeOption configures [Endpoint.Subscribe].
@@ -41,6 +43,7 @@ type (
 type workerOptions struct {
 	settings  config.Options
 	log       *slog.Logger
+	onError   func(error)
 	intercept func(*link.Link, message.ToEndpoint)
 }
 
@@ -50,6 +53,15 @@ func (apply workerOption) applyToWorker(o *workerOptions) { apply(o) }
 
 func setting(name config.Name, text string) Option {
 	return workerOption(func(o *workerOptions) { o.settings[name] = text })
+}
+
+func dialOptions(opts []DialOption) (given worker.EndpointOptions, err error) {
+	for _, opt := range opts {
+		if err := opt.applyToDial(&given); err != nil {
+			return given, err
+		}
+	}
+	return given, nil
 }
 
 // Insecure allows listening beyond loopback, where anyone who reaches the port may connect (WEFT_INSECURE).
@@ -83,6 +95,20 @@ func PinnedProgress(cpus ...int) Option {
 
 // Logger has the worker log to log. Without it or WEFT_LOG, the worker logs nothing.
 func Logger(log *slog.Logger) Option { return workerOption(func(o *workerOptions) { o.log = log }) }
+
+// OnError has report called with each error that no call can return: a handler's panic, or an
+// active message that was dropped. It may be called from several goroutines at once.
+func OnError(report func(error)) Option {
+	return workerOption(func(o *workerOptions) { o.onError = report })
+}
+
+// EagerLimits sets the largest messages that travel without waiting for their receive, to peers on
+// this host and on others, up to 2 MiB (WEFT_EAGER_LIMIT_LOCAL, WEFT_EAGER_LIMIT_REMOTE).
+func EagerLimits(local, remote int) Option {
+	return workerOption(func(o *workerOptions) {
+		o.settings[config.EagerLocal], o.settings[config.EagerRemote] = strconv.Itoa(local), strconv.Itoa(remote)
+	})
+}
 
 // PeerTimeout sets how long a peer may stay silent, or a large message stand still, before the
 // endpoint fails with [ErrPeerLost]. The default is 30 s (WEFT_PEER_TIMEOUT).

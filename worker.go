@@ -25,7 +25,7 @@ func NewWorker(opts ...Option) (*Worker, error) {
 	if given.log != nil {
 		settings.Log = given.log
 	}
-	engine, err := worker.Start(worker.Config{Settings: settings, Intercept: given.intercept})
+	engine, err := worker.Start(worker.Config{Settings: settings, OnError: given.onError, Intercept: given.intercept})
 	if err != nil {
 		return nil, err
 	}
@@ -52,11 +52,9 @@ func (w *Worker) Listen(addr string, opts ...ListenOption) (*Listener, error) {
 // that works between the two. It returns after the handshake; ctx bounds only that. It gives
 // [ErrUnreachable], [ErrRejected], or [ErrPeerLost] if the worker there fails in the middle.
 func (w *Worker) Dial(ctx context.Context, addr string, opts ...DialOption) (*Endpoint, error) {
-	var given worker.EndpointOptions
-	for _, opt := range opts {
-		if err := opt.applyToDial(&given); err != nil {
-			return nil, err
-		}
+	given, err := dialOptions(opts)
+	if err != nil {
+		return nil, err
 	}
 	l, err := w.engine.Dial(ctx, addr, given)
 	return (*Endpoint)(l), err

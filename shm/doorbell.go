@@ -29,10 +29,28 @@ func (d doorbell) ring(armed *atomic.Uint32) {
 	}
 }
 
-// answer silences the bell, and reports whether the peer is still there.
-func (d doorbell) answer() bool {
+// answer silences the bell, and returns any descriptor that came with it.
+func (d doorbell) answer() (rang bool, passed []int, alive bool) {
 	var rings [64]byte
-	n, _, errno := unix.RawSyscall6(unix.SYS_RECVFROM, uintptr(d), uintptr(unsafe.Pointer(&rings)), uintptr(len(rings)),
-		unix.MSG_DONTWAIT, 0, 0)
-	return errno == unix.EAGAIN || errno == unix.EINTR || errno == 0 && n > 0
+	var rights [3]uint64 // a control message of one descriptor
+	part := unix.Iovec{Base: &rings[0], Len: uint64(len(rings))}
+	message := unix.Msghdr{Iov: &part, Iovlen: 1, Control: (*byte)(unsafe.Pointer(&rights)), Controllen: uint64(unix.CmsgLen(4))}
+	n, _, errno := unix.RawSyscall(unix.SYS_RECVMSG, uintptr(d), uintptr(unsafe.Pointer(&message)), unix.MSG_DONTWAIT|unix.MSG_CMSG_CLOEXEC)
+	switch {
+	case errno != 0:
+		return false, nil, errno == unix.EAGAIN || errno == unix.EINTR
+	case message.Controllen > 0:
+		passed = []int{int(int32(rights[2]))}
+	case message.Flags&unix.MSG_CTRUNC != 0:
+		passed = []int{-1}
+	}
+	return n > 0, passed, n > 0
+}
+
+func closeAll(fds []int) {
+	for _, fd := range fds {
+		if fd >= 0 {
+			_ = unix.Close(fd)
+		}
+	}
 }

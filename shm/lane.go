@@ -3,6 +3,9 @@
 package shm
 
 import (
+	"os"
+	"time"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/internal/transport"
@@ -35,7 +38,17 @@ func newLane(socket int, memory segment, side int, pull puller) *lane {
 	}
 }
 
-func (*lane) Traits() transport.Traits { return transport.Traits{Transport: name, Fragment: slotSize} }
+func (*lane) Traits() transport.Traits {
+	return transport.Traits{
+		Transport: name, SameHost: true, Fragment: slotSize,
+		Latency: 100 * time.Nanosecond, Overhead: 400 * time.Nanosecond, Bandwidth: 20e9,
+	}
+}
+
+// Share implements transport.Sharer.
+func (l *lane) Share(fd int) error {
+	return os.NewSyscallError("sendmsg", unix.Sendmsg(l.socket, []byte{0}, unix.UnixRights(fd), nil, unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL))
+}
 
 func (l *lane) Attach(host transport.Host) error { return host.Watch(l.socket, false) }
 
@@ -45,5 +58,6 @@ func (l *lane) Rest() { l.rest() }
 
 func (l *lane) Close() {
 	_ = unix.Close(l.socket)
+	closeAll(l.passed)
 	l.segment.unmap()
 }

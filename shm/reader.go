@@ -3,6 +3,7 @@
 package shm
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/weft/weft/internal/transport"
@@ -12,6 +13,9 @@ import (
 // The reader reports its position once per this many bytes. A writer is refused only when
 // far more than that is unread, so it always hears.
 const reportEvery = ringSize / 4
+
+// Descriptors are read ahead of their frames only as far as the peer's socket buffer holds them.
+const maxPassed = 4096
 
 // reader is the one reader of a channel.
 type reader struct {
@@ -23,10 +27,41 @@ type reader struct {
 	slots    uint64 // read so far
 	bulkLeft []byte // of the present slot
 	hungUp   bool
+	passed   []int // descriptors that wait for Take; -1 for one that was lost
 }
 
 // Signalled implements transport.Reader.
-func (r *reader) Signalled() { r.hungUp = r.hungUp || !r.bell.answer() }
+func (r *reader) Signalled() {
+	if len(r.passed) >= maxPassed {
+		r.hungUp = true // it passes descriptors that no frame speaks of
+	} else {
+		r.answer()
+	}
+}
+
+// answer reads from the doorbell's socket, and reports whether anything was there.
+func (r *reader) answer() bool {
+	rang, passed, alive := r.bell.answer()
+	r.passed = append(r.passed, passed...)
+	r.hungUp = r.hungUp || !alive
+	return rang
+}
+
+// Take implements transport.Sharer.
+func (r *reader) Take() (int, error) {
+	for range maxPassed {
+		if len(r.passed) > 0 || !r.answer() {
+			break
+		}
+	}
+	if len(r.passed) == 0 || r.passed[0] < 0 {
+		r.passed = r.passed[min(len(r.passed), 1):]
+		return -1, errors.New("no descriptor arrived; this process may have too many open")
+	}
+	fd := r.passed[0]
+	r.passed = r.passed[1:]
+	return fd, nil
+}
 
 // Next implements transport.Reader.
 func (r *reader) Next() ([]byte, int, error) {

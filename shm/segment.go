@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/wire"
 )
 
@@ -108,13 +109,9 @@ func createSegment() (int, error) {
 
 // mapSegment maps fd, unless the peer could shrink it and so crash this process.
 func mapSegment(fd int) (segment, error) {
-	var stat unix.Stat_t
-	var system unix.Statfs_t
-	found, err := unix.FcntlInt(uintptr(fd), unix.F_GET_SEALS, 0)
-	err = errors.Join(err, unix.Fstat(fd, &stat), unix.Fstatfs(fd, &system))
-	if err != nil || found&seals != seals || stat.Size != segmentSize || system.Type != unix.TMPFS_MAGIC {
+	if !memory.Sealed(fd, segmentSize) {
 		return nil, errors.New("the peer's segment is not a sealed memfd of the right size")
 	}
-	memory, err := unix.Mmap(fd, 0, segmentSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	return memory, os.NewSyscallError("mmap", err)
+	mapped, err := unix.Mmap(fd, 0, segmentSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	return mapped, os.NewSyscallError("mmap", err)
 }

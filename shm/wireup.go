@@ -159,11 +159,7 @@ func (o *offer) admit(socket int) (transport.Candidate, error) {
 	if messages, _ := unix.ParseSocketControlMessage(rights[:rightsLength]); len(messages) == 1 {
 		fds, _ = unix.ParseUnixRights(&messages[0])
 	}
-	defer func() {
-		for _, fd := range fds {
-			_ = unix.Close(fd)
-		}
-	}()
+	defer closeAll(fds)
 	if subtle.ConstantTimeCompare(token[:n], o.address[idLength:]) != 1 || len(fds) != 1 {
 		return nil, errors.New("the socket brought no token and segment")
 	}

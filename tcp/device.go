@@ -2,10 +2,16 @@ package tcp
 
 import (
 	"net"
+	"os"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/weft/weft/internal/config"
 )
+
+const listingAge = 100 * time.Millisecond
 
 // Device is a network device of this host.
 type Device struct {
@@ -44,6 +50,39 @@ func Devices(selection config.Selection) ([]Device, error) {
 	return devices, nil
 }
 
-func (d Device) has(ip net.IP) bool {
-	return d.loopback && ip.IsLoopback() || slices.ContainsFunc(d.Addresses, ip.Equal)
+// Devices is the function of that name. A crowd of handshakes shares one listing.
+func (t *Transport) Devices() (_ []Device, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.devices == nil || time.Since(t.listed) > listingAge {
+		t.devices, err = Devices(t.selection)
+		t.listed = time.Now()
+	}
+	return t.devices, err
+}
+
+// holder returns the device that has ip, or the zero Device.
+func holder(devices []Device, ip net.IP) Device {
+	for _, d := range devices {
+		if d.loopback && ip.IsLoopback() || slices.ContainsFunc(d.Addresses, ip.Equal) {
+			return d
+		}
+	}
+	return Device{}
+}
+
+func ipOf(address net.Addr) net.IP {
+	if tcp, ok := address.(*net.TCPAddr); ok {
+		return tcp.IP
+	}
+	return nil
+}
+
+// linkSpeed returns what Linux says that a device carries, in bytes a second.
+func linkSpeed(device string) float64 {
+	text, _ := os.ReadFile("/sys/class/net/" + device + "/speed")
+	if megabits, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil && megabits > 0 {
+		return float64(megabits) * 1e6 / 8
+	}
+	return unknownLinkSpeed
 }

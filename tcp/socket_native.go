@@ -4,8 +4,10 @@ package tcp
 
 import (
 	"errors"
+	"math"
 	"net"
 	"os"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -25,20 +27,28 @@ type rawSocket struct {
 	wantRoom bool
 }
 
-func newSocket(conn net.Conn) (socket stream.Socket, syscalls bool, err error) {
+// newSocket takes over conn, and adds what it learns to traits.
+func newSocket(conn net.Conn, traits *transport.Traits) (stream.Socket, error) {
 	tcpConn, ok := conn.(*net.TCPConn)
 	if !ok {
-		return newConnSocket(conn), false, nil
+		return newConnSocket(conn), nil
 	}
 	defer func() { _ = conn.Close() }()
 	raw, err := tcpConn.SyscallConn()
 	if err != nil {
-		return nil, false, err
+		return nil, err
 	}
 	s := new(rawSocket)
 	var dupErr error
 	err = raw.Control(func(fd uintptr) { s.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
-	return s, true, errors.Join(err, os.NewSyscallError("dup", dupErr))
+	if err = errors.Join(err, os.NewSyscallError("dup", dupErr)); err != nil {
+		return nil, err
+	}
+	traits.Syscalls = true
+	if info, err := unix.GetsockoptTCPInfo(s.fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil && !traits.SameHost && info.Min_rtt < math.MaxUint32 {
+		traits.Latency = time.Duration(info.Min_rtt) * time.Microsecond / 2
+	}
+	return s, nil
 }
 
 func (s *rawSocket) Attach(host transport.Host) error {

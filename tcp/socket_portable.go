@@ -6,11 +6,12 @@ import (
 	"net"
 
 	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/internal/transport"
 )
 
 // Kind says how this build drives its sockets.
 const Kind = "portable, on net.Conn"
 
-func newSocket(conn net.Conn) (socket stream.Socket, syscalls bool, err error) {
-	return newConnSocket(conn), false, nil
+func newSocket(conn net.Conn, _ *transport.Traits) (stream.Socket, error) {
+	return newConnSocket(conn), nil
 }

@@ -5,6 +5,8 @@ package tcp
 import (
 	"fmt"
 	"net"
+	"sync"
+	"time"
 
 	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/stream"
@@ -13,54 +15,66 @@ import (
 
 const name = "tcp"
 
+// First guesses, for the cost model.
+const (
+	overhead          = 5 * time.Microsecond
+	remoteLatency     = 25 * time.Microsecond
+	loopbackBandwidth = 5e9
+	unknownLinkSpeed  = 1.25e9
+)
+
 // Transport makes lanes on the permitted network devices.
-type Transport struct{ devices config.Selection }
+type Transport struct {
+	selection config.Selection
+
+	mu      sync.Mutex
+	devices []Device
+	listed  time.Time
+}
 
 // Open returns a worker's transport.
-func Open(settings *config.Settings) *Transport { return &Transport{settings.NetDevices} }
+func Open(settings *config.Settings) *Transport { return &Transport{selection: settings.NetDevices} }
 
 // Name implements transport.Transport.
 func (*Transport) Name() string { return name }
 
 // Offer implements transport.Transport.
-func (t *Transport) Offer(handshake net.Conn) (transport.Offer, error) {
-	return sameConnection{}, t.permit(handshake)
-}
+func (t *Transport) Offer(handshake net.Conn) (transport.Offer, error) { return t.try(handshake) }
 
 // Answer implements transport.Transport.
 func (t *Transport) Answer(handshake net.Conn, _ []byte) (transport.Candidate, error) {
-	return sameConnection{}, t.permit(handshake)
+	return t.try(handshake)
 }
 
-func (t *Transport) permit(conn net.Conn) error {
-	local, ok := conn.LocalAddr().(*net.TCPAddr)
-	if !ok || t.devices.All() {
-		return nil
-	}
-	devices, err := Devices(t.devices)
+func (t *Transport) try(conn net.Conn) (sameConnection, error) {
+	devices, err := t.Devices()
 	if err != nil {
-		return err
+		return sameConnection{}, err
 	}
-	for _, device := range devices {
-		if device.Unusable == "" && device.has(local.IP) {
-			return nil
-		}
+	local := ipOf(conn.LocalAddr())
+	device := holder(devices, local)
+	if !t.selection.All() && (device.Name == "" || device.Unusable != "") {
+		return sameConnection{}, fmt.Errorf("%s leaves out the device that has %s", config.NetDevices, local)
 	}
-	return fmt.Errorf("%s leaves out the device that has %s", config.NetDevices, local.IP)
+	traits := transport.Traits{Transport: name, Device: device.Name, Latency: remoteLatency, Overhead: overhead, Bandwidth: linkSpeed(device.Name)}
+	if traits.SameHost = holder(devices, ipOf(conn.RemoteAddr())).Name != ""; traits.SameHost {
+		traits.Latency, traits.Bandwidth = 0, loopbackBandwidth
+	}
+	return sameConnection{traits}, nil
 }
 
 // sameConnection is both offer and candidate: the handshake has shown that it works.
-type sameConnection struct{}
+type sameConnection struct{ traits transport.Traits }
 
 func (sameConnection) Address() []byte                         { return nil }
 func (c sameConnection) Confirm() (transport.Candidate, error) { return c, nil }
 func (sameConnection) Close()                                  {}
 func (sameConnection) Discard()                                {}
 
-func (sameConnection) Adopt(handshake net.Conn) (transport.Lane, error) {
-	socket, syscalls, err := newSocket(handshake)
+func (c sameConnection) Adopt(handshake net.Conn) (transport.Lane, error) {
+	socket, err := newSocket(handshake, &c.traits)
 	if err != nil {
 		return nil, err
 	}
-	return stream.New(name, socket, syscalls), nil
+	return stream.New(socket, c.traits), nil
 }

@@ -33,6 +33,22 @@ const (
 	KindClosing  Kind = 14
 	KindGoodbye  Kind = 15
 	KindFarewell Kind = 16
+	KindDeclare  Kind = 17
+	KindDeclined Kind = 18
+	KindLanded   Kind = 19
+	KindRate     Kind = 20
+	KindPut      Kind = 21
+	KindGet      Kind = 22
+	KindAtomic   Kind = 23
+	KindMap      Kind = 24
+	KindSync     Kind = 25
+	KindReply    Kind = 26
+	KindResult   Kind = 27
+	KindRefusal  Kind = 28
+	KindShare    Kind = 29
+	KindRevoke   Kind = 30
+	KindTouched  Kind = 31
+	KindDeaf     Kind = 32
 )
 
 const (
@@ -61,6 +77,13 @@ func badLength(name string, frame []byte) error {
 // appendRoute starts a frame that belongs to a space.
 func appendRoute(b []byte, kind Kind, flags uint8, space Space) []byte {
 	return le.AppendUint32(b, uint32(kind)|uint32(flags)<<8|uint32(space)<<16)
+}
+
+func appendWords(b []byte, words ...uint64) []byte {
+	for _, word := range words {
+		b = le.AppendUint64(b, word)
+	}
+	return b
 }
 
 func flagIf(set bool, flag uint8) uint8 {

@@ -30,13 +30,14 @@ func parseDialect(f *fields) Dialect { return Dialect{f.uint16(), f.uint16(), f.
 // Hello opens the handshake, from the side that dialled.
 type Hello struct {
 	Dialect    Dialect
+	Target     WorkerID // the worker that is meant; zero for whichever listens
 	Transports []string // those that the dialler can try
 }
 
 func (Hello) kind() recordKind { return recordHello }
 
 func (r Hello) appendBody(b []byte) []byte {
-	b = append(r.Dialect.append(b), uint8(len(r.Transports)))
+	b = append(append(r.Dialect.append(b), r.Target[:]...), uint8(len(r.Transports)))
 	for _, name := range r.Transports {
 		b = appendField(b, name)
 	}
@@ -44,7 +45,7 @@ func (r Hello) appendBody(b []byte) []byte {
 }
 
 func parseHello(f *fields) Hello {
-	r := Hello{Dialect: parseDialect(f)}
+	r := Hello{Dialect: parseDialect(f), Target: f.sixteen()}
 	for range f.uint8() {
 		r.Transports = append(r.Transports, f.text())
 	}
@@ -61,6 +62,8 @@ type Offer struct {
 type Welcome struct {
 	Dialect Dialect
 	Offers  []Offer
+	Ticket  Ticket
+	Places  []Place // the first is where this connection arrived
 }
 
 func (Welcome) kind() recordKind { return recordWelcome }
@@ -70,7 +73,7 @@ func (r Welcome) appendBody(b []byte) []byte {
 	for _, offer := range r.Offers {
 		b = appendField(appendField(b, offer.Transport), offer.Address)
 	}
-	return b
+	return appendPlaces(append(append(b, r.Ticket.Endpoint[:]...), r.Ticket.Secret[:]...), r.Places)
 }
 
 func parseWelcome(f *fields) Welcome {
@@ -78,6 +81,7 @@ func parseWelcome(f *fields) Welcome {
 	for range f.uint8() {
 		r.Offers = append(r.Offers, Offer{f.text(), f.bytes()})
 	}
+	r.Ticket, r.Places = Ticket{f.sixteen(), f.sixteen()}, parsePlaces(f)
 	return r
 }
 

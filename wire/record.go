@@ -35,6 +35,7 @@ const (
 	recordReject  recordKind = 3
 	recordChoice  recordKind = 4
 	recordVerdict recordKind = 5
+	recordJoin    recordKind = 6
 )
 
 // AppendRecord appends r with its head.
@@ -82,6 +83,8 @@ func ParseRecord(b []byte) (Record, error) {
 		record = Choice{Transport: body.text()}
 	case recordVerdict:
 		record = Verdict{Objection: body.text()}
+	case recordJoin:
+		record = parseJoin(body)
 	default:
 		return nil, fmt.Errorf("%w: handshake record of unknown kind %d", ErrMalformed, kind)
 	}
@@ -100,18 +103,19 @@ type fields struct {
 func (f *fields) take(n int) []byte {
 	if n > len(f.rest) {
 		f.rest, f.short = nil, true
-		return make([]byte, min(n, 8))
+		return make([]byte, min(n, 16))
 	}
 	field := f.rest[:n:n]
 	f.rest = f.rest[n:]
 	return field
 }
 
-func (f *fields) uint8() uint8   { return f.take(1)[0] }
-func (f *fields) uint16() uint16 { return le.Uint16(f.take(2)) }
-func (f *fields) uint64() uint64 { return le.Uint64(f.take(8)) }
-func (f *fields) bytes() []byte  { return f.take(int(f.uint16())) }
-func (f *fields) text() string   { return string(f.bytes()) }
+func (f *fields) uint8() uint8      { return f.take(1)[0] }
+func (f *fields) uint16() uint16    { return le.Uint16(f.take(2)) }
+func (f *fields) uint64() uint64    { return le.Uint64(f.take(8)) }
+func (f *fields) sixteen() [16]byte { return [16]byte(f.take(16)) }
+func (f *fields) bytes() []byte     { return f.take(int(f.uint16())) }
+func (f *fields) text() string      { return string(f.bytes()) }
 
 // appendField appends a length and that many bytes. Only prose can be long enough to be cut.
 func appendField[T string | []byte](b []byte, field T) []byte {

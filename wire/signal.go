@@ -6,10 +6,15 @@ const signalLength = 9
 //
 //	Taken     the receiver needs nothing more of message ID
 //	Refused   the receiver is shutting down and never matched message ID
+//	Declined  the receiver's handler does not want active message ID
 //	Withdraw  the sender cancelled message ID
 //	Flush     asks for Flushed; every send up to ID precedes it
 //	Flushed   every send up to ID has been read
 //	Ping      asks for Pong
+//	Rate      large messages have been arriving at ID bytes a second
+//	Revoke    region ID, which was shared or asked for, is closed
+//	Touched   the sender has written to region ID, whose owner asked to hear of that
+//	Deaf      the sender reads no more of the byte stream
 //	Closing   this side is shutting down: start no more sends
 //	Goodbye   this side's sends have all ended
 //	Farewell  both sides have said Goodbye; no frame follows

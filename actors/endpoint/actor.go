@@ -16,6 +16,7 @@ import (
 	"github.com/weft/weft/internal/message"
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/runtime"
+	"github.com/weft/weft/wire"
 )
 
 // Spec is what an endpoint starts from.
@@ -26,7 +27,15 @@ type Spec struct {
 	Conn        net.Conn
 	Transports  []transport.Transport // the most preferred first
 	PeerTimeout time.Duration
+	MaxLanes    int
 	Log         *slog.Logger
+
+	Target wire.WorkerID // that is dialled; zero for whichever listens
+	// For a connection that was accepted.
+	WorkerID     wire.WorkerID
+	Ticket       wire.Ticket
+	OnAllDevices bool // its listener is
+
 	// Intercept, if set, sees each message before the actor does. Tests hold the mailbox with it.
 	Intercept func(*link.Link, message.ToEndpoint)
 }
@@ -42,13 +51,20 @@ type Actor struct {
 	// Until wireup is over.
 	wireup    wireup
 	handshake *handshake
-	deferred  bool // a shutdown waits for wireup's last step
+	deferred  []message.ToEndpoint // that wait for wireup's last step
 
-	life *Life // from then on
+	// From then on.
+	life      *Life
+	joiner    *joiner // nil unless this side dials extra lanes
+	admission admission
 }
 
 // New returns an actor that waits for message.Start.
-func New(spec Spec) *Actor { return &Actor{Spec: spec, handshake: newHandshake(spec)} }
+func New(spec Spec) *Actor {
+	a := &Actor{Spec: spec, admission: admission{ticket: spec.Ticket}}
+	a.handshake = newHandshake(&a.Spec)
+	return a
+}
 
 // Receive implements actor.Actor.
 func (a *Actor) Receive(ctx actor.Context) {
@@ -77,10 +93,16 @@ func (a *Actor) Receive(ctx actor.Context) {
 }
 
 func (a *Actor) live(m message.ToEndpoint) {
-	if _, ok := m.(message.Tick); ok {
+	switch m := m.(type) {
+	case message.Tick:
 		a.timer.Reset(a.life.Tick(time.Now()))
 		a.showStalls()
-	} else {
+		a.tryRails()
+	case attempted:
+		a.attempted(m)
+	case message.Join:
+		a.admit(m)
+	default:
 		a.life.Handle(m)
 	}
 }
@@ -104,6 +126,7 @@ func (a *Actor) cleanUp() {
 		a.timer.Stop()
 	}
 	a.endHandshake()
+	a.joiner.stop()
 	if a.Link.Err() == nil {
 		a.Link.Fail(fault.ErrPeerLost, fmt.Errorf("a bug in weft: the endpoint's actor was stopped after %T", a.handling))
 	}

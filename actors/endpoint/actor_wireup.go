@@ -19,7 +19,7 @@ func (a *Actor) duringWireup(m message.ToEndpoint) {
 	limit := min(max(a.PeerTimeout, minHandshakeTime), maxHandshakeTime)
 	switch m := m.(type) {
 	case message.Start:
-		a.wireup = newWireup(a.Conn == nil, a.Transports)
+		a.wireup = newWireup(&a.Spec)
 		a.startTimer(limit)
 		a.take(a.wireup.next(stepDone{}))
 	case stepDone:
@@ -28,8 +28,14 @@ func (a *Actor) duringWireup(m message.ToEndpoint) {
 		a.take(a.wireup.lost(fmt.Errorf("the handshake took more than %s", limit)))
 	case message.Shutdown:
 		// The peer may think the endpoint established already, and deserves an orderly end.
-		if a.deferred = a.wireup.agreed(); !a.deferred {
+		if a.deferred = append(a.deferred, m); !a.wireup.agreed() {
 			a.take(giveUp{fault.ErrClosed, link.ErrClosedHere})
+		}
+	case message.Join:
+		if a.wireup.agreed() {
+			a.deferred = append(a.deferred, m)
+		} else {
+			m.Conn.Close()
 		}
 	case message.Close:
 		a.take(giveUp{fault.ErrClosed, link.ErrClosedHere})
@@ -49,17 +55,20 @@ func (a *Actor) take(next step) {
 }
 
 func (a *Actor) establish(wired establish) {
-	lane, remote := a.handshake.takeLane()
+	wiring := a.handshake.takeLane()
 	a.endHandshake()
-	if err := a.Link.Attach(lane, remote); err != nil {
+	if err := a.Link.Attach(wiring); err != nil {
 		a.Link.Fail(fault.ErrUnreachable, err)
 		return
 	}
 	a.Log.Debug("endpoint established", "peer", a.Link.Peer(), "transport", a.Link.Transport(), "left out", wired.leftOut)
 	a.wireup, a.Conn, a.life = nil, nil, NewLife(a.Link, a.PeerTimeout, time.Now())
+	a.life.onLaneLost = a.laneLost
 	a.timer.Reset(a.life.Interval())
 	a.Worker.Tell(message.Established{Actor: a.self.ID()})
-	if a.deferred {
-		a.life.Handle(message.Shutdown{})
+	a.startRails(wired.welcome)
+	for _, m := range a.deferred {
+		a.live(m)
 	}
+	a.deferred = nil
 }

@@ -1,6 +1,6 @@
 package endpoint
 
-// flushing decides when flushes end. The user's request and the peer's answer may reach the
+// flushing decides when flushes end, or fences. The user's request and the peer's answer may reach the
 // actor in either order, and a flush needs both. Each names the last send that it covers.
 type flushing struct{ wanted, reached, released uint64 }
 

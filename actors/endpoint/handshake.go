@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"slices"
 	"sync"
 	"time"
@@ -19,23 +20,21 @@ import (
 // handshake carries out wireup's steps, one at a time, each on a goroutine since it may wait.
 // That goroutine owns the fields while it runs, and the actor does otherwise.
 type handshake struct {
-	address    string
-	transports []transport.Transport
-	ctx        context.Context //nolint:containedctx // it ends the running step
-	cancel     context.CancelFunc
-	running    sync.WaitGroup
+	*Spec
+	ctx     context.Context //nolint:containedctx // it ends the running step
+	cancel  context.CancelFunc
+	running sync.WaitGroup
 
 	conn      net.Conn
-	remote    net.Addr
 	offers    map[string]transport.Offer
 	candidate transport.Candidate
-	lane      transport.Lane
+	wiring    link.Wiring
 }
 
 var errHungUp = errors.New("it closed the connection during the handshake")
 
-func newHandshake(spec Spec) *handshake {
-	h := &handshake{address: spec.Link.Peer(), transports: spec.Transports, conn: spec.Conn, offers: map[string]transport.Offer{}}
+func newHandshake(spec *Spec) *handshake {
+	h := &handshake{Spec: spec, conn: spec.Conn, offers: map[string]transport.Offer{}}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	return h
 }
@@ -48,11 +47,17 @@ func (h *handshake) run(next step) message.ToEndpoint {
 	var done stepDone
 	switch next := next.(type) {
 	case connect:
-		h.conn, done.err = new(net.Dialer).DialContext(h.ctx, "tcp", h.address)
+		h.conn, done.err = new(net.Dialer).DialContext(h.ctx, "tcp", h.Link.Peer())
 	case exchange:
-		done.heard, done.err = h.converse(next.say, true)
+		done.heard, done.err = converse(h.ctx, h.conn, next.say, true)
 	case makeOffers:
-		done.offers, done.err = h.offer(next.transports)
+		done.welcome.Offers, done.err = h.offer(next.transports)
+		done.welcome.Ticket, done.welcome.Places = h.Ticket, h.places(done.welcome.Offers)
+	case forward:
+		parcel := message.Wrap(h.conn)
+		h.conn = nil
+		h.Worker.Tell(message.Joining{Join: message.Join{Request: next.join, Conn: parcel}})
+		parcel.Await(h.ctx)
 	case answer:
 		h.discardCandidate()
 		done.err = h.keep(h.named(next.offer.Transport).Answer(h.conn, next.offer.Address))
@@ -64,13 +69,13 @@ func (h *handshake) run(next step) message.ToEndpoint {
 	case adopt:
 		done.err = h.adopt(next.say)
 	case reject:
-		_, done.err = h.converse(wire.Reject{Reason: next.reason}, false)
+		_, done.err = converse(h.ctx, h.conn, wire.Reject{Reason: next.reason}, false)
 	}
 	return done
 }
 
 func (h *handshake) named(name string) transport.Transport {
-	return h.transports[slices.IndexFunc(h.transports, func(t transport.Transport) bool { return t.Name() == name })]
+	return h.Transports[slices.IndexFunc(h.Transports, func(t transport.Transport) bool { return t.Name() == name })]
 }
 
 func (h *handshake) offer(names []string) (offers []wire.Offer, missing error) {
@@ -86,6 +91,24 @@ func (h *handshake) offer(names []string) (offers []wire.Offer, missing error) {
 	return offers, missing
 }
 
+// places returns where extra lanes may join, after where the handshake's connection arrived.
+func (h *handshake) places(offers []wire.Offer) []wire.Place {
+	local, ok := h.conn.LocalAddr().(*net.TCPAddr)
+	if !ok || !h.OnAllDevices || local.IP.IsLoopback() {
+		return nil
+	}
+	places := []wire.Place{{Address: netip.AddrPortFrom(local.AddrPort().Addr().Unmap(), uint16(local.Port))}}
+	for _, offer := range offers {
+		if network, ok := h.named(offer.Transport).(transport.Network); ok {
+			places = append(places, network.Places(local.Port)...)
+		}
+	}
+	if i := slices.IndexFunc(places[1:], func(p wire.Place) bool { return p.Address == places[0].Address }); i >= 0 {
+		places[0].Device = places[1+i].Device
+	}
+	return places
+}
+
 func (h *handshake) keep(candidate transport.Candidate, err error) error {
 	if err == nil {
 		h.candidate = candidate
@@ -95,19 +118,18 @@ func (h *handshake) keep(candidate transport.Candidate, err error) error {
 
 func (h *handshake) adopt(say wire.Record) (err error) {
 	h.closeOffers()
-	if _, err := h.converse(say, false); err != nil {
+	if _, err := converse(h.ctx, h.conn, say, false); err != nil {
 		return err
 	}
 	conn, candidate := h.conn, h.candidate
-	h.remote, h.conn, h.candidate = conn.RemoteAddr(), nil, nil
-	h.lane, err = candidate.Adopt(conn)
+	h.wiring, h.conn, h.candidate = link.Wiring{Local: conn.LocalAddr(), Remote: conn.RemoteAddr()}, nil, nil
+	h.wiring.Lane, err = candidate.Adopt(conn)
 	return err
 }
 
 // converse writes say, if it is not nil, and then reads a record if asked to.
-func (h *handshake) converse(say wire.Record, listen bool) (heard wire.Record, err error) {
-	conn := h.conn
-	defer context.AfterFunc(h.ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })()
+func converse(ctx context.Context, conn net.Conn, say wire.Record, listen bool) (heard wire.Record, err error) {
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })()
 	if say != nil {
 		_, err = conn.Write(wire.AppendRecord(nil, say))
 	}
@@ -143,9 +165,9 @@ func readRecord(r io.Reader) (wire.Record, error) {
 }
 
 // takeLane hands over what adopt made.
-func (h *handshake) takeLane() (lane transport.Lane, remote net.Addr) {
-	lane, h.lane = h.lane, nil
-	return lane, h.remote
+func (h *handshake) takeLane() (wiring link.Wiring) {
+	wiring, h.wiring = h.wiring, link.Wiring{}
+	return wiring
 }
 
 // close ends the running step, and frees all that has not been handed over.
@@ -154,8 +176,8 @@ func (h *handshake) close() {
 	h.running.Wait()
 	h.closeOffers()
 	h.discardCandidate()
-	if h.lane != nil {
-		h.lane.Close()
+	if h.wiring.Lane != nil {
+		h.wiring.Lane.Close()
 	}
 	if h.conn != nil {
 		_ = h.conn.Close()

@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"errors"
 	"time"
 
 	"github.com/weft/weft/actors/endpoint/link"
@@ -12,10 +13,11 @@ import (
 // Life runs an established endpoint: it feeds messages to the state machines, and has the link
 // do what they decide. It neither waits nor reads a clock.
 type Life struct {
-	link     *link.Link
-	flushing flushing
-	parting  parting
-	liveness liveness
+	link              *link.Link
+	onLaneLost        func(lane uint64, cause error) // may be nil
+	flushing, fencing flushing
+	parting           parting
+	liveness          liveness
 }
 
 // NewLife begins the life of a link that has just been attached.
@@ -34,6 +36,12 @@ func (l *Life) Handle(m message.ToEndpoint) {
 		} else {
 			l.part(partingSignals[m.Signal.Kind])
 		}
+	case message.Fence:
+		l.releaseFences(l.fencing.asked(m.Serial))
+	case message.Fenced:
+		l.releaseFences(l.fencing.answered(m.Serial))
+	case message.LaneLost:
+		l.dropRail(m.Lane, m.Cause)
 	case message.Shutdown:
 		l.part(shutdownAsked)
 	case message.Drained:
@@ -54,7 +62,13 @@ func (l *Life) Interval() time.Duration { return l.liveness.interval() }
 
 // Tick judges the peer, and returns the time until the next tick.
 func (l *Life) Tick(now time.Time) time.Duration {
-	ping, err := l.liveness.tick(now, l.link.Pulse())
+	pulse := l.link.Pulse()
+	if pulse.Heard != l.liveness.last.Heard { // or else the peer may be slow, rather than the lane
+		for _, lane := range stalledRails(l.liveness.last.Rails, pulse.Rails) {
+			l.dropRail(lane, errStalledRail)
+		}
+	}
+	ping, err := l.liveness.tick(now, pulse)
 	if err != nil {
 		l.lose(err)
 	} else if l.link.Rest(); ping {
@@ -74,6 +88,20 @@ func (l *Life) lose(cause error) {
 func (l *Life) release(serial uint64, ok bool) {
 	if ok {
 		l.link.ReleaseFlushes(serial)
+	}
+}
+
+func (l *Life) releaseFences(serial uint64, ok bool) {
+	if ok {
+		l.link.ReleaseFences(serial)
+	}
+}
+
+var errStalledRail = errors.New("its fragments have stopped landing")
+
+func (l *Life) dropRail(lane uint64, cause error) {
+	if l.link.DropRail(lane) && l.onLaneLost != nil {
+		l.onLaneLost(lane, cause)
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/message"
-	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
 )
 
@@ -39,8 +38,12 @@ type (
 	confirm    struct{ transport string }
 	adopt      struct{ say wire.Record } // says this, if anything, and makes the candidate a lane
 	reject     struct{ reason string }
-	establish  struct{ leftOut []string }
-	giveUp     struct{ kind, cause error }
+	forward    struct{ join wire.Join } // gives the connection to the endpoint that it is a lane of
+	establish  struct {
+		leftOut []string
+		welcome wire.Welcome // that the dialler got
+	}
+	giveUp struct{ kind, cause error }
 )
 
 func (connect) step()    {}
@@ -50,27 +53,31 @@ func (answer) step()     {}
 func (confirm) step()    {}
 func (adopt) step()      {}
 func (reject) step()     {}
+func (forward) step()    {}
 func (establish) step()  {}
 func (giveUp) step()     {}
 
 // stepDone tells how a step went.
 type stepDone struct {
 	message.Endpoint
-	heard  wire.Record  // after exchange
-	offers []wire.Offer // after makeOffers, whose err then says why any is missing
-	err    error
+	heard   wire.Record  // after exchange
+	welcome wire.Welcome // after makeOffers, whose err then says why any offer is missing
+	err     error
 }
 
-func newWireup(dials bool, transports []transport.Transport) wireup {
+func newWireup(spec *Spec) wireup {
 	var names []string
-	for _, t := range transports {
+	for _, t := range spec.Transports {
 		names = append(names, t.Name())
 	}
-	if dials {
-		return &dialling{transports: names}
+	if spec.Conn == nil {
+		return &dialling{transports: names, target: spec.Target}
 	}
-	return &accepting{transports: names}
+	return &accepting{transports: names, worker: spec.WorkerID}
 }
+
+// otherWorker is the reason for which a dialler knows that it has not found the worker it wants.
+const otherWorker = "another worker listens there"
 
 func unexpected(record wire.Record) error { return fmt.Errorf("it said %T out of turn", record) }
 
@@ -78,7 +85,8 @@ type dialling struct {
 	transports []string // still to be tried
 	last       step
 	welcomed   bool
-	offers     []wire.Offer
+	welcome    wire.Welcome
+	target     wire.WorkerID
 	trying     string
 	leftOut    []string
 }
@@ -99,11 +107,11 @@ func (d *dialling) after(done stepDone) step {
 	case nil:
 		return connect{}
 	case connect:
-		return exchange{wire.Hello{Dialect: wire.Spoken, Transports: d.transports}}
+		return exchange{wire.Hello{Dialect: wire.Spoken, Target: d.target, Transports: d.transports}}
 	case answer:
 		return exchange{wire.Choice{Transport: d.trying}}
 	case adopt:
-		return establish{d.leftOut}
+		return establish{d.leftOut, d.welcome}
 	default:
 		return d.hear(done.heard)
 	}
@@ -112,6 +120,9 @@ func (d *dialling) after(done stepDone) step {
 func (d *dialling) hear(record wire.Record) step {
 	switch record := record.(type) {
 	case wire.Reject:
+		if record.Reason == otherWorker {
+			return giveUp{fault.ErrUnreachable, errors.New(otherWorker)}
+		}
 		return giveUp{fault.ErrRejected, fmt.Errorf("it says %q", record.Reason)}
 	case wire.Welcome:
 		if d.welcomed {
@@ -120,7 +131,7 @@ func (d *dialling) hear(record wire.Record) step {
 		if _, err := wire.Spoken.Common(record.Dialect); err != nil {
 			return giveUp{fault.ErrRejected, err}
 		}
-		d.welcomed, d.offers = true, record.Offers
+		d.welcomed, d.welcome = true, record
 		return d.tryNext("")
 	case wire.Verdict:
 		if !d.welcomed {
@@ -142,11 +153,11 @@ func (d *dialling) tryNext(failure string) step {
 		return giveUp{fault.ErrUnreachable, errors.New("no transport works: " + strings.Join(d.leftOut, "; "))}
 	}
 	d.trying, d.transports = d.transports[0], d.transports[1:]
-	i := slices.IndexFunc(d.offers, func(offer wire.Offer) bool { return offer.Transport == d.trying })
+	i := slices.IndexFunc(d.welcome.Offers, func(offer wire.Offer) bool { return offer.Transport == d.trying })
 	if i < 0 {
 		return d.tryNext("the peer does not offer it")
 	}
-	return answer{d.offers[i]}
+	return answer{d.welcome.Offers[i]}
 }
 
 func (d *dialling) lost(cause error) step {
@@ -164,6 +175,7 @@ func (d *dialling) agreed() bool {
 type accepting struct {
 	transports []string // before Hello, this side's; then those still on offer
 	last       step
+	worker     wire.WorkerID
 	dialect    wire.Dialect // zero until Hello
 }
 
@@ -177,15 +189,18 @@ func (a *accepting) after(done stepDone) step {
 	case nil:
 		return exchange{}
 	case makeOffers:
-		if len(done.offers) == 0 {
+		if len(done.welcome.Offers) == 0 {
 			return reject{fmt.Sprint("no transport works: ", done.err)}
 		}
-		return exchange{wire.Welcome{Dialect: a.dialect, Offers: done.offers}}
+		done.welcome.Dialect = a.dialect
+		return exchange{done.welcome}
 	case confirm:
 		if done.err != nil {
 			return exchange{wire.Verdict{Objection: done.err.Error()}}
 		}
 		return adopt{wire.Verdict{}}
+	case forward:
+		return giveUp{fault.ErrClosed, errors.New("it was an extra lane of another endpoint")}
 	case reject:
 		return giveUp{fault.ErrRejected, errors.New(last.reason)}
 	}
@@ -203,6 +218,9 @@ func (a *accepting) hear(record wire.Record) step {
 	if hello, ok := record.(wire.Hello); ok && !greeted {
 		return a.greet(hello)
 	}
+	if join, ok := record.(wire.Join); ok && !greeted {
+		return forward{join}
+	}
 	if choice, ok := record.(wire.Choice); ok && greeted {
 		if i := slices.Index(a.transports, choice.Transport); i >= 0 {
 			a.transports = slices.Delete(slices.Clone(a.transports), i, i+1)
@@ -216,6 +234,9 @@ func (a *accepting) greet(hello wire.Hello) step {
 	var err error
 	if a.dialect, err = wire.Spoken.Common(hello.Dialect); err != nil {
 		return reject{err.Error()}
+	}
+	if hello.Target != (wire.WorkerID{}) && hello.Target != a.worker {
+		return reject{otherWorker}
 	}
 	ours := a.transports
 	a.transports = slices.DeleteFunc(slices.Clone(ours), func(name string) bool { return !slices.Contains(hello.Transports, name) })

@@ -5,6 +5,7 @@ package iface
 import (
 	"errors"
 	"fmt"
+	"net"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/weft/weft/runtime"
 	"github.com/weft/weft/shm"
 	"github.com/weft/weft/tcp"
+	"github.com/weft/weft/wire"
 )
 
 // Handshakes is the iface that listens. It does so even if its transport may carry no data.
@@ -34,6 +36,9 @@ func Open(name string, settings *config.Settings) (transport.Transport, error) {
 		return tcp.Open(settings), nil
 	}
 }
+
+// Places returns where other hosts may reach a port that is open on all devices.
+func Places(settings *config.Settings, port int) []wire.Place { return tcp.Open(settings).Places(port) }
 
 // Actor is one iface's actor.
 type Actor struct {
@@ -72,7 +77,8 @@ func (a *Actor) listen(m message.Listen) message.Listening {
 		return message.Listening{Err: fmt.Errorf("weft: %w", err)}
 	}
 	a.ports[m.Listener] = p
-	return message.Listening{Address: p.listener.Addr()}
+	address, _ := p.listener.Addr().(*net.TCPAddr)
+	return message.Listening{Address: address}
 }
 
 func (a *Actor) unlisten(id message.ListenerID) {

@@ -20,10 +20,12 @@ const keptEnded = 1024
 
 // Listener is a port, and the endpoints that came through it and have not been accepted.
 type Listener struct {
-	worker  *Worker
-	id      message.ListenerID
-	address net.Addr
-	options EndpointOptions
+	worker       *Worker
+	id           message.ListenerID
+	address      *net.TCPAddr
+	options      EndpointOptions
+	accepts      bool // somebody may call Accept
+	onAllDevices bool
 
 	closing    chan struct{} // closed by the supervisor, as is the next
 	portClosed chan struct{}
@@ -52,6 +54,10 @@ var errListenerClosed = &fault.Error{Kind: fault.ErrClosed, Cause: errors.New("t
 
 // Listen opens a port.
 func (w *Worker) Listen(address string, options EndpointOptions) (*Listener, error) {
+	return w.listen(address, options, true)
+}
+
+func (w *Worker) listen(address string, options EndpointOptions, accepts bool) (*Listener, error) {
 	resolved, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return nil, fmt.Errorf("weft: listening on %q: %w", address, err)
@@ -61,7 +67,7 @@ func (w *Worker) Listen(address string, options EndpointOptions) (*Listener, err
 			"such as 127.0.0.1:0, or allow it with weft.Insecure() or %s=true", address, config.Insecure)
 	}
 	l := &Listener{
-		worker: w, options: options, pruneAt: keptEnded,
+		worker: w, options: options, accepts: accepts, onAllDevices: resolved.IP == nil || resolved.IP.IsUnspecified(), pruneAt: keptEnded,
 		closing: make(chan struct{}), portClosed: make(chan struct{}), arrived: make(chan struct{}, 1),
 	}
 	reply := make(chan message.Listening, 1)

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net"
@@ -31,14 +32,16 @@ type supervisor struct {
 
 	listeners    map[message.ListenerID]*Listener // whose ports are open
 	lastListener message.ListenerID
-	endpoints    map[string]*child // by actor id
+	endpoints    map[string]*child                                // by actor id
+	ticketed     map[[16]byte]runtime.Address[message.ToEndpoint] // those that extra lanes may join
 
 	ending bool
 }
 
 type child struct {
 	link     *link.Link
-	counts   bool      // it was open when the worker began to end, so its failure is the worker's
+	counts   bool // it was open when the worker began to end, so its failure is the worker's
+	ticket   [16]byte
 	listener *Listener // that it comes from, until wireup is over
 }
 
@@ -49,6 +52,7 @@ func newSupervisor(w *Worker, opened chan<- error) *supervisor {
 		reports:   map[string]message.Opened{},
 		listeners: map[message.ListenerID]*Listener{},
 		endpoints: map[string]*child{},
+		ticketed:  map[[16]byte]runtime.Address[message.ToEndpoint]{},
 	}
 }
 
@@ -65,6 +69,10 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		s.listen(m)
 	case message.Incoming:
 		s.incoming(ctx, m)
+	case message.Joining:
+		s.forward(m.Join)
+	case listLinks:
+		m.reply <- s.establishedLinks()
 	case message.Established:
 		s.established(m.Actor)
 	case unlisten:
@@ -132,18 +140,30 @@ func (s *supervisor) spawnEndpoint(ctx actor.Context, peer string, options Endpo
 		return nil
 	}
 	l := s.hub.NewLink(peer)
-	address := runtime.Spawn[message.ToEndpoint](ctx, endpoint.New(endpoint.Spec{
-		Link:        l,
-		Worker:      s.self,
-		Conn:        conn,
-		Transports:  s.transports,
-		PeerTimeout: cmp.Or(options.PeerTimeout, s.config.PeerTimeout),
-		Log:         s.config.Log,
-		Intercept:   s.config.Intercept,
-	}))
+	spec := endpoint.Spec{
+		Link:         l,
+		Worker:       s.self,
+		Conn:         conn,
+		Transports:   s.transports,
+		PeerTimeout:  cmp.Or(options.PeerTimeout, s.config.PeerTimeout),
+		Log:          s.config.Log,
+		Intercept:    s.config.Intercept,
+		MaxLanes:     s.config.MaxLanes,
+		Target:       options.target,
+		WorkerID:     s.id,
+		OnAllDevices: from != nil && from.onAllDevices,
+	}
+	if spec.OnAllDevices {
+		_, _ = rand.Read(spec.Ticket.Endpoint[:]) // never fails
+		_, _ = rand.Read(spec.Ticket.Secret[:])
+	}
+	address := runtime.Spawn[message.ToEndpoint](ctx, endpoint.New(spec))
+	if spec.OnAllDevices {
+		s.ticketed[spec.Ticket.Endpoint] = address
+	}
 	l.Bind(address)
 	address.Tell(message.Start{})
-	s.endpoints[address.ID()] = &child{link: l, listener: from}
+	s.endpoints[address.ID()] = &child{link: l, ticket: spec.Ticket.Endpoint, listener: from}
 	return l
 }
 
@@ -160,6 +180,16 @@ func (s *supervisor) terminated(ctx actor.Context, id string) {
 		}
 	}
 	delete(s.endpoints, id)
+	delete(s.ticketed, c.ticket)
+}
+
+func (s *supervisor) establishedLinks() (links []*link.Link) {
+	for _, c := range s.endpoints {
+		if c.link.WasEstablished() && c.link.Err() == nil {
+			links = append(links, c.link)
+		}
+	}
+	return links
 }
 
 func (s *supervisor) end(how func(*link.Link)) {

@@ -28,8 +28,19 @@ func (s *supervisor) incoming(ctx actor.Context, m message.Incoming) {
 // established hands an endpoint that came through a listener to Accept.
 func (s *supervisor) established(id string) {
 	if c := s.endpoints[id]; c != nil && c.listener != nil {
-		c.listener.push(c.link)
+		if c.listener.accepts {
+			c.listener.push(c.link)
+		}
 		c.listener = nil
+	}
+}
+
+// forward passes an extra lane on to the endpoint whose ticket it shows.
+func (s *supervisor) forward(join message.Join) {
+	if address, ok := s.ticketed[join.Request.Endpoint]; ok {
+		address.Tell(join)
+	} else {
+		join.Conn.Close()
 	}
 }
 

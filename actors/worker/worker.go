@@ -4,8 +4,10 @@ package worker
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/weft/weft/actors/endpoint/link"
@@ -13,11 +15,13 @@ import (
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/message"
 	"github.com/weft/weft/runtime"
+	"github.com/weft/weft/wire"
 )
 
 // Config is what a worker starts from.
 type Config struct {
 	config.Settings
+	OnError func(error) // may be nil
 	// Intercept is given to each endpoint.Spec.
 	Intercept func(*link.Link, message.ToEndpoint)
 }
@@ -25,14 +29,20 @@ type Config struct {
 // EndpointOptions override a worker's settings for some of its endpoints.
 type EndpointOptions struct {
 	PeerTimeout time.Duration // 0 for the worker's
+
+	target wire.WorkerID
 }
 
 // Worker is the handle of a worker's actor.
 type Worker struct {
+	id       wire.WorkerID
 	config   Config
 	progress *runtime.Progress
 	hub      *link.Hub
 	actor    runtime.Address[message.ToWorker]
+
+	addressMu sync.Mutex
+	address   wire.Address // empty until asked for
 
 	stopped chan struct{}
 	failure error // what Shutdown returns; fixed before stopped is closed
@@ -46,6 +56,10 @@ type (
 		options EndpointOptions
 		reply   chan<- *link.Link // nil if the worker is ending
 	}
+	listLinks struct {
+		message.Worker
+		reply chan<- []*link.Link // those that are established
+	}
 	shutdown struct{ message.Worker }
 	closeNow struct{ message.Worker }
 )
@@ -55,11 +69,12 @@ var errClosed = &fault.Error{Kind: fault.ErrClosed, Cause: errors.New("the worke
 // Start starts a worker, and returns once its transports are open.
 func Start(cfg Config) (*Worker, error) {
 	w := &Worker{config: cfg, stopped: make(chan struct{})}
+	_, _ = rand.Read(w.id[:]) // never fails
 	var err error
 	if w.progress, err = runtime.StartProgress(&w.config.Settings); err != nil {
 		return nil, fmt.Errorf("weft: %w", err)
 	}
-	w.hub = link.NewHub(w.progress, &w.config.Settings)
+	w.hub = link.NewHub(w.progress, &w.config.Settings, time.Now, cfg.OnError)
 	opened := make(chan error, 1)
 	w.actor = runtime.SpawnRoot[message.ToWorker](newSupervisor(w, opened))
 	select {
@@ -102,6 +117,34 @@ func (w *Worker) Dial(ctx context.Context, address string, options EndpointOptio
 	default:
 		return nil, l.Err()
 	}
+}
+
+// Flush flushes every open endpoint.
+func (w *Worker) Flush(ctx context.Context) error {
+	links, err := w.links()
+	if err != nil {
+		return err
+	}
+	return link.FlushAll(ctx, links)
+}
+
+// Fence fences every open endpoint.
+func (w *Worker) Fence() error {
+	links, err := w.links()
+	for _, l := range links {
+		_ = l.Fence() // one that is ending takes no more writes to order
+	}
+	return err
+}
+
+func (w *Worker) links() ([]*link.Link, error) {
+	reply := make(chan []*link.Link, 1)
+	w.actor.Tell(listLinks{reply: reply})
+	links, ok := await(w, reply)
+	if !ok {
+		return nil, errClosed
+	}
+	return links, nil
 }
 
 // Shutdown ends every endpoint in order, and then the worker. It waits for that or for ctx.

@@ -20,7 +20,14 @@ type Settings struct {
 	SocketDir      string
 	ShmCopy        ShmCopy
 	RecvBytesLimit int
-	Log            *slog.Logger
+	MaxSpaces      int
+	MaxLanes       int
+	// The cost model's overrides. An eager limit of cost.Auto, and any other of 0, is none.
+	EagerLocal, EagerRemote int
+	FragmentSize            int
+	Bandwidth               PerLane[int]
+	Overhead                PerLane[time.Duration]
+	Log                     *slog.Logger
 
 	// Values lists every setting as it was given, in the table's order.
 	Values []Value

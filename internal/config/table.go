@@ -3,6 +3,8 @@ package config
 import (
 	"errors"
 	"slices"
+
+	"github.com/weft/weft/internal/cost"
 )
 
 // Name is a setting's environment variable.
@@ -19,6 +21,13 @@ const (
 	SocketDir      Name = "WEFT_SOCKET_DIR"
 	ShmCopyMode    Name = "WEFT_SHM_COPY"
 	RecvBytesLimit Name = "WEFT_RECV_BYTES_LIMIT"
+	MaxSpaces      Name = "WEFT_MAX_SPACES"
+	MaxLanes       Name = "WEFT_MAX_LANES"
+	EagerLocal     Name = "WEFT_EAGER_LIMIT_LOCAL"
+	EagerRemote    Name = "WEFT_EAGER_LIMIT_REMOTE"
+	FragmentSize   Name = "WEFT_FRAGMENT_SIZE"
+	Bandwidth      Name = "WEFT_BANDWIDTH"
+	Overhead       Name = "WEFT_OVERHEAD"
 	Log            Name = "WEFT_LOG"
 )
 
@@ -90,6 +99,41 @@ var table = []definition{
 	{RecvBytesLimit, "1G", "The largest message that RecvBytes or a subscription allocates memory for.",
 		func(s *Settings, text string) (err error) {
 			s.RecvBytesLimit, err = ParseSize(text)
+			return err
+		}},
+	{MaxSpaces, "256", "How many tag spaces a worker may open, and any one peer may use.",
+		func(s *Settings, text string) (err error) {
+			s.MaxSpaces, err = parseCount(text, 1, 60000)
+			return err
+		}},
+	{MaxLanes, "4", "How many lanes an endpoint may have; large transfers are striped over them.",
+		func(s *Settings, text string) (err error) {
+			s.MaxLanes, err = parseCount(text, 1, 16)
+			return err
+		}},
+	{EagerLocal, "auto", "The largest message, such as 64K, that goes to a peer on this host without waiting for its receive.",
+		func(s *Settings, text string) (err error) {
+			s.EagerLocal, err = parseSizeOrAuto(text, cost.Auto, 0, maxEager)
+			return err
+		}},
+	{EagerRemote, "auto", "The same for a peer on another host.",
+		func(s *Settings, text string) (err error) {
+			s.EagerRemote, err = parseSizeOrAuto(text, cost.Auto, 0, maxEager)
+			return err
+		}},
+	{FragmentSize, "auto", "The largest fragment of a large transfer. A transport's own limit still holds.",
+		func(s *Settings, text string) (err error) {
+			s.FragmentSize, err = parseSizeOrAuto(text, 0, 4<<10, 1<<20)
+			return err
+		}},
+	{Bandwidth, "auto", "Bytes a second to assume instead of measuring: 1G for all lanes, or by device or transport, as in eth0=1G,shm=20G.",
+		func(s *Settings, text string) (err error) {
+			s.Bandwidth, err = parsePerLane(text, ParseSize)
+			return err
+		}},
+	{Overhead, "auto", "The work to assume for a frame: 2us for all lanes, or by device or transport, as in tcp=5us.",
+		func(s *Settings, text string) (err error) {
+			s.Overhead, err = parsePerLane(text, parseDuration)
 			return err
 		}},
 	{Log, "off", "Logs to standard error from this level up: debug, info, warn, error or off.",

@@ -18,6 +18,7 @@ import (
 const (
 	// MinTimeout is the shortest peer timeout: below it, scheduling alone would fail peers.
 	MinTimeout = 10 * time.Millisecond
+	maxEager   = 2 << 20 // half of the most credit that a sender gets
 	maxCPU     = 1023
 )
 
@@ -38,10 +39,37 @@ func parseSwitch(text string) (bool, error) {
 	return slices.Contains(on, word), err
 }
 
-func parseTimeout(text string) (time.Duration, error) {
-	timeout, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(text), "")))
+func parseCount(text string, least, most int) (int, error) {
+	count, err := strconv.Atoi(text)
+	if err != nil || count < least || count > most {
+		return 0, fmt.Errorf("give a whole number from %d to %d", least, most)
+	}
+	return count, nil
+}
+
+func parseSizeOrAuto(text string, auto, least, most int) (int, error) {
+	if strings.EqualFold(text, "auto") {
+		return auto, nil
+	}
+	size, err := ParseSize(text)
+	if err != nil || size < least || size > most {
+		return 0, fmt.Errorf("give auto, or a size such as 64K, from %d to %dM", least, most>>20)
+	}
+	return size, nil
+}
+
+func parseDuration(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(strings.ToLower(strings.Join(strings.Fields(text), "")))
 	if err != nil {
 		return 0, errors.New("give a number and its unit, such as 30s, 1.5m or 500ms")
+	}
+	return d, nil
+}
+
+func parseTimeout(text string) (time.Duration, error) {
+	timeout, err := parseDuration(text)
+	if err != nil {
+		return 0, err
 	}
 	if timeout < MinTimeout {
 		return 0, fmt.Errorf("must be at least %s", MinTimeout)

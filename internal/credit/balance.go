@@ -29,6 +29,14 @@ func (b *Balance) Inline(length int) bool {
 // Tight reports whether the receiver has said that it is short of memory.
 func (b *Balance) Tight() bool { return b.tight }
 
+// Pushable returns the longest payload that may follow its announcement now.
+func (b *Balance) Pushable() int {
+	if b.tight {
+		return 0
+	}
+	return b.left - wire.Overhead
+}
+
 // Covers reports whether cost can be spent now.
 func (b *Balance) Covers(cost int) bool { return cost <= b.left }
 

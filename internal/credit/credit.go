@@ -75,6 +75,9 @@ func (a *Account) Waive(amount uint64) error {
 	return nil
 }
 
+// Widen records that the sender lacked the credit to push a payload of this length.
+func (a *Account) Widen(length int) { a.window = max(a.window, 4*min(length, maxWindow/4)) }
+
 // Hold records that a message of this cost is kept unmatched.
 func (a *Account) Hold(cost int) {
 	a.held += cost

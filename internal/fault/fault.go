@@ -15,6 +15,8 @@ var (
 	ErrTruncated   = errors.New("message truncated")
 	ErrTooLarge    = errors.New("message too large")
 	ErrWithdrawn   = errors.New("message withdrawn")
+	ErrAccess      = errors.New("access refused")
+	ErrNoHandler   = errors.New("no handler")
 	ErrNotSent     = errors.New("not sent")
 )
 
@@ -44,6 +46,14 @@ func (e *Error) Unwrap() []error { return []error{e.Kind, e.Cause} }
 
 // NotSent marks err as one after which the peer certainly got nothing.
 func NotSent(err error) error { return notSent{err} }
+
+// Partly undoes NotSent, for the error of a step that was not the first.
+func Partly(err error) error {
+	if marked, ok := errors.AsType[notSent](err); ok {
+		return marked.cause
+	}
+	return err
+}
 
 type notSent struct{ cause error }
 

@@ -28,6 +28,17 @@ type (
 		Endpoint
 		Serial uint64
 	}
+	// Fence says that the access with this serial is a fence.
+	Fence struct {
+		Endpoint
+		Serial uint64
+	}
+	// Join offers a connection whose dialler asks to add it as a lane.
+	Join struct {
+		Endpoint
+		Request wire.Join
+		Conn    *Parcel
+	}
 	// Shutdown asks for an orderly end.
 	Shutdown struct{ Endpoint }
 	// Close asks for an end now.
@@ -40,6 +51,17 @@ type (
 	Heard struct {
 		Endpoint
 		Signal wire.Signal
+	}
+	// Fenced says that the peer has reached the fence with this serial.
+	Fenced struct {
+		Endpoint
+		Serial uint64
+	}
+	// LaneLost says that an extra lane has failed.
+	LaneLost struct {
+		Endpoint
+		Lane  uint64
+		Cause error
 	}
 	// Drained says that every send has ended, after the actor asked to be told.
 	Drained struct{ Endpoint }

@@ -27,6 +27,6 @@ type (
 
 // Listening answers Listen.
 type Listening struct {
-	Address net.Addr
+	Address *net.TCPAddr
 	Err     error
 }

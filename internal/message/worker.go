@@ -36,6 +36,11 @@ type (
 		Worker
 		Listener ListenerID
 	}
+	// Joining asks that a Join be passed on to the endpoint that it names.
+	Joining struct {
+		Worker
+		Join Join
+	}
 	// Established says that the endpoint whose actor has this id has finished wireup.
 	Established struct {
 		Worker

@@ -6,12 +6,15 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"time"
 
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/transport"
 )
 
 const name = "self"
+
+var traits = transport.Traits{Transport: name, SameHost: true, Overhead: 300 * time.Nanosecond, Bandwidth: 20e9}
 
 // Transport belongs to one worker, and only that worker can answer its offers.
 type Transport struct {
@@ -45,8 +48,8 @@ func (t *Transport) Answer(_ net.Conn, address []byte) (transport.Candidate, err
 	delete(t.offers, o.token)
 	ours, theirs := stream.Pipe()
 	memory := &exposures{byID: map[uint64][]byte{}}
-	o.answer = &lane{stream.New(name, theirs, false), memory}
-	return transport.Ready{Lane: &lane{stream.New(name, ours, false), memory}}, nil
+	o.answer = &lane{stream.New(theirs, traits), memory}
+	return transport.Ready{Lane: &lane{stream.New(ours, traits), memory}}, nil
 }
 
 type offer struct {

@@ -37,12 +37,13 @@ type Lane struct {
 	writer
 }
 
-// New returns a lane over socket. With syscalls, each call to the socket is costly, so a burst
-// of small frames is gathered into one write.
-func New(name string, socket Socket, syscalls bool) *Lane {
-	l := &Lane{traits: transport.Traits{Transport: name, Fragment: fragment, Syscalls: syscalls}, socket: socket}
+// New returns a lane over socket. If traits say that each call to the socket enters the kernel,
+// a burst of small frames is gathered into one write.
+func New(socket Socket, traits transport.Traits) *Lane {
+	traits.Fragment = fragment
+	l := &Lane{traits: traits, socket: socket}
 	// With one thread, nobody could push what is held while its sender computes.
-	l.gathers = syscalls && runtime.GOMAXPROCS(0) > 1
+	l.gathers = traits.Syscalls && runtime.GOMAXPROCS(0) > 1
 	return l
 }
 

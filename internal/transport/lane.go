@@ -1,7 +1,10 @@
 // Package transport is the contract between weft and the ways it has of moving bytes.
 package transport
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // ErrHangUp is a lane's error once the peer's end is closed and all that it sent has been read.
 var ErrHangUp = errors.New("it exited, or closed the endpoint without Shutdown")
@@ -31,8 +34,14 @@ type Lane interface {
 // Traits describe a lane.
 type Traits struct {
 	Transport string
+	Device    string // empty if it uses none
+	SameHost  bool
 	Fragment  int  // the most bulk bytes to lend with one frame
 	Syscalls  bool // polling enters the kernel, so an idle lane is better armed than polled
+
+	// First guesses, for the cost model.
+	Latency, Overhead time.Duration
+	Bandwidth         float64 // in bytes a second
 }
 
 // Outcome is what became of a frame given to Send.
@@ -90,6 +99,14 @@ type Puller interface {
 type Exposure interface {
 	// Revoke makes every pull fail that has not yet succeeded. The memory is then its owner's.
 	Revoke()
+}
+
+// Sharer is a lane that can pass descriptors, in order, ahead of the frames that speak of them.
+type Sharer interface {
+	// Share passes a copy of fd. It runs under the send lock.
+	Share(fd int) error
+	// Take returns the next descriptor that was passed, which is then the caller's. It runs under the baton.
+	Take() (fd int, err error)
 }
 
 // Host is the progress engine, as one lane sees it. Any goroutine may call it.

@@ -1,6 +1,11 @@
 package transport
 
-import "net"
+import (
+	"net"
+	"net/netip"
+
+	"github.com/weft/weft/wire"
+)
 
 // Transport makes lanes by trial. The listening side makes an offer, the dialling side
 // answers it, and the listening side confirms; any step may fail, and then the next
@@ -42,3 +47,13 @@ func (r Ready) Adopt(handshake net.Conn) (Lane, error) {
 
 // Discard implements Candidate.
 func (r Ready) Discard() { r.Lane.Close() }
+
+// Network is a transport whose lanes are connections, so that an endpoint can have one for each
+// pair of devices. Its Answer needs no address, and serves both ends of an extra lane.
+type Network interface {
+	Transport
+	// Places returns where other hosts may reach a listener on port.
+	Places(port int) []wire.Place
+	// Route returns the device by which this host would reach place, or false if it should not try.
+	Route(place netip.AddrPort) (device string, ok bool)
+}

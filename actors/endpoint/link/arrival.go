@@ -55,7 +55,7 @@ func (l *Link) onEager(frame []byte) error {
 	if err != nil {
 		return err
 	}
-	f, err := l.flow(head.Space)
+	f, err := l.incomingFlow(head.Space)
 	if err != nil {
 		return err
 	}

@@ -60,10 +60,13 @@ func (m *Message) Into(ctx context.Context, buf buffer.Buffer) (Status, error) {
 
 // Discard drops the message, unless it has been received. Its sender sees success.
 func (m *Message) Discard() {
-	a := m.arrival.Swap(nil)
-	if a == nil {
-		return
+	if a := m.arrival.Swap(nil); a != nil {
+		a.discard(wire.KindTaken)
 	}
+}
+
+// discard drops a claimed message. A sender that still waits gets answer.
+func (a *arrival) discard(answer wire.Kind) {
 	if a.transfer == nil {
 		a.recycle()
 		return
@@ -71,30 +74,54 @@ func (m *Message) Discard() {
 	progress := a.flow.link.progress
 	progress.Lock()
 	defer progress.Unlock()
-	if a.transfer.err == nil {
-		a.transfer.answer(wire.KindTaken)
-	}
+	a.transfer.discard(answer)
 }
 
 // land moves a claimed message into buf.
 func (a *arrival) land(ctx context.Context, status Status, buf buffer.Buffer) error {
-	if a.transfer == nil {
-		buf.Scatter(0, a.payload)
-		if a.recycle(); status.Len > buf.Len() {
-			return truncated(status, buf)
-		}
-		return nil
+	if a.transfer != nil {
+		return a.startLanding(status, buf).awaitLanding(ctx)
 	}
+	buf.Scatter(0, a.payload)
+	if a.recycle(); status.Len > buf.Len() {
+		return truncated(status, buf)
+	}
+	return nil
+}
+
+func (a *arrival) startLanding(status Status, buf buffer.Buffer) *receive {
 	r := a.flow.Inbox().borrow(Match{})
-	defer r.giveBack()
 	r.buf, r.status = buf, status
 	r.progress.Lock()
+	defer r.progress.Unlock()
 	if a.transfer.err != nil {
 		r.finish(a.transfer.err)
 	} else {
 		a.transfer.begin(r)
 	}
-	r.progress.Unlock()
+	return r
+}
+
+func (r *receive) awaitLanding(ctx context.Context) error {
+	defer r.giveBack()
 	_, err := r.await(ctx)
 	return err
+}
+
+// recvOrClaim takes the next message of any tag: straight into buf if that is quick and buf is
+// not nil, or else as the arrival that it returns.
+func (in Inbox) recvOrClaim(ctx context.Context, buf []byte) (*arrival, Status, error) {
+	progress := in.space.hub.progress
+	progress.Lock()
+	if buf != nil {
+		if status, ok := in.recvDirect(Match{}, buf); ok {
+			progress.Unlock()
+			return nil, status, nil
+		}
+	}
+	r := in.borrow(Match{})
+	r.claims = true
+	in.space.post(r)
+	progress.Unlock()
+	return r.awaitClaim(ctx)
 }

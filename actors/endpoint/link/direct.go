@@ -13,13 +13,14 @@ const directPolls = 256
 // no other receive has a claim. It holds the baton throughout, so it counts as the youngest
 // receive without being posted. Failing that, it has changed nothing but for making progress.
 func (in Inbox) recvDirect(m Match, buf []byte) (Status, bool) {
-	l, pattern := in.from, match.Pattern{Tag: m.Tag, Mask: m.Mask}
-	if l != nil {
-		pattern.Peer = l.id
+	var l *Link
+	pattern := match.Pattern{Tag: m.Tag, Mask: m.Mask}
+	if in.from != nil {
+		l, pattern.Peer = in.from.link, in.from.link.id
 	} else if l, _ = in.space.hub.progress.OnlyActive().(*Link); l == nil {
 		return Status{}, false
 	}
-	if !l.slot.MayPollAlone() || l.in.bulkLeft > 0 || l.needsPush.Load() ||
+	if !l.slot.MayPollAlone() || l.landing.left > 0 || l.needsPush.Load() ||
 		in.space.unmatched.Len() > 0 && in.space.unmatched.Find(pattern) != nil {
 		return Status{}, false
 	}
@@ -52,7 +53,7 @@ func (l *Link) takeDirect(space *Space, m Match, frame, buf []byte) (Status, boo
 		space.posted.Len() > 0 && space.posted.Find(l.id, head.Tag) != nil {
 		return Status{}, false
 	}
-	f, err := l.flow(head.Space)
+	f, err := l.incomingFlow(head.Space)
 	if err != nil || f.space != space || f.admit(credit.Cost(len(payload))) != nil {
 		return Status{}, false
 	}

@@ -64,15 +64,23 @@ func (l *Link) Discard() {
 		return
 	}
 	l.in.discarded, l.in.err = true, l.fault(fault.ErrClosed, ErrClosedHere)
-	close(l.dropped)
-	l.main.space.discard(l.id)
+	close(l.discarded)
+	for f := range l.allFlows {
+		f.space.discard(l.id)
+		f.space.tidy()
+	}
 }
 
 // HasUnmatched reports whether some message of the peer's still waits for a receive.
 func (l *Link) HasUnmatched() bool {
 	l.progress.Lock()
 	defer l.progress.Unlock()
-	return l.main.space.unmatched.Find(match.Pattern{Peer: l.id}) != nil
+	for f := range l.allFlows {
+		if f.space.unmatched.Find(match.Pattern{Peer: l.id}) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // The rest of this file is the actor's to call.
@@ -82,7 +90,7 @@ func (l *Link) HandOver() {
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
 	if l.lane != nil && l.out.phase != ended {
-		l.pump(0)
+		l.pump()
 	}
 }
 
@@ -103,7 +111,9 @@ func (l *Link) end(how outcome) {
 		return
 	}
 	if l.lane != nil {
-		l.lane.Close() // outside the locks, since a device may have to be waited out
+		for p := range l.paths {
+			p.lane.Close() // outside the locks, since a device may have to be waited out
+		}
 	}
 	l.progress.Lock()
 	defer l.progress.Unlock()
@@ -124,8 +134,12 @@ func (l *Link) detach(how outcome) bool {
 	if !how.orderly {
 		l.out.refusal = how.err
 	}
+	l.lastGrant.Store(nil)
 	if l.slot != nil {
-		l.slot.Remove()
+		for p := range l.paths {
+			p.slot.Remove()
+			p.landing, p.put = landing{}, putSink{}
+		}
 	}
 	return true
 }
@@ -140,14 +154,30 @@ func (l *Link) endSends(how outcome) {
 			s.end(how.err)
 		}
 	}
-	l.out.announced = nil
+	for a := l.out.pendingAccesses.Front(); a != nil; a = l.out.pendingAccesses.Front() {
+		if a.queueNode.Linked() {
+			a.end(fault.NotSent(how.err))
+		} else {
+			a.end(how.err)
+		}
+	}
+	for s := l.out.servings.Front(); s != nil; s = l.out.servings.Front() {
+		s.streamed()
+	}
+	for region := range l.views {
+		l.dropView(region)
+	}
+	l.leaveRegions()
+	l.out.announced, l.out.grants, l.rails = nil, nil, nil
 	l.releaseFlushes(math.MaxUint64)
 }
 
 func (l *Link) endReceives(how outcome) {
-	l.in.err, l.in.landing = how.err, nil
-	l.main.account.Close()
-	l.hub.tight.Remove(&l.main.tightNode)
+	l.in.err = how.err
+	for f := range l.allFlows {
+		f.account.Close()
+		l.hub.tight.Remove(&f.tightNode)
+	}
 	unfinished := how.err
 	if how.orderly { // only a peer that broke the protocol leaves any
 		unfinished = l.fault(fault.ErrPeerLost, io.ErrUnexpectedEOF)
@@ -158,6 +188,10 @@ func (l *Link) endReceives(how outcome) {
 		}
 	}
 	l.in.transfers = nil
-	l.main.space.failReceives(l.id, how.err)
+	for f := range l.allFlows {
+		f.space.failReceives(l.id, how.err)
+		f.space.flows--
+		f.space.tidy()
+	}
 	l.hub.relieve()
 }

@@ -96,7 +96,7 @@ func Deliver[T any](ctx context.Context, f *Feed, deliveries chan<- T, wrap func
 		case <-ctx.Done():
 			f.unread(data)
 			return ctx.Err()
-		case <-status.From.dropped:
+		case <-status.From.discarded:
 		case <-hub.dropped:
 		}
 	}

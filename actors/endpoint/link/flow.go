@@ -1,7 +1,7 @@
 package link
 
 import (
-	"errors"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/credit"
@@ -10,40 +10,34 @@ import (
 
 // Flow is one link's traffic in one space: what has an order, and credit, of its own.
 type Flow struct {
-	link   *Link
-	space  *Space
-	number wire.Space
+	link  *Link
+	space *Space
+	deaf  atomic.Pointer[error] // for receives, once the byte stream is closed
 
 	// Guarded by the baton.
-	account   credit.Account
-	tightNode chain.Node[Flow]
+	peerNumber wire.Space
+	account    credit.Account
+	tightNode  chain.Node[Flow]
 
 	// Guarded by the send lock.
+	number      wire.Space
+	refusal     error // for new sends
 	balance     credit.Balance
 	backlog     chain.List[send] // waiting for credit, or for room in the lane
 	waitingNode chain.Node[Flow]
 }
 
-var errNoSpace = errors.New("it used a space that is not open")
-
 func (f *Flow) open(l *Link, space *Space) {
-	*f = Flow{link: l, space: space, account: credit.Open(&l.hub.pool), balance: credit.NewBalance()}
+	f.link, f.space, f.account, f.balance = l, space, credit.Open(&l.hub.pool), credit.NewBalance()
 }
 
 // Inbox returns the inbox for this flow's messages alone.
-func (f *Flow) Inbox() Inbox { return Inbox{space: f.space, from: f.link} }
-
-func (l *Link) flow(number wire.Space) (*Flow, error) {
-	if number != 0 {
-		return nil, errNoSpace
-	}
-	return &l.main, nil
-}
+func (f *Flow) Inbox() Inbox { return Inbox{space: f.space, from: f} }
 
 // grant tells the peer what has changed about its credit. It runs under the baton.
 func (f *Flow) grant() {
 	if frame, ok := f.account.Grant(); ok {
-		frame.Space = f.number
+		frame.Space = f.peerNumber
 		var b [wire.MaxHead]byte
 		f.link.reply(frame.Append(b[:0]))
 	}
@@ -68,12 +62,12 @@ func (l *Link) onCredit(frame []byte) error {
 	if err != nil {
 		return err
 	}
-	f, err := l.flow(grant.Space)
+	l.out.mu.Lock()
+	defer l.unlockInPoll()
+	f, err := l.outgoingFlow(grant.Space)
 	if err != nil {
 		return err
 	}
-	l.out.mu.Lock()
-	defer l.unlockInPoll()
 	l.out.stirred = l.out.stirred || !f.backlog.Empty()
 	if grant.Tight && !f.balance.Tight() {
 		l.out.stalls++
@@ -86,7 +80,7 @@ func (l *Link) onWaive(frame []byte) error {
 	if err != nil {
 		return err
 	}
-	f, err := l.flow(waiver.Space)
+	f, err := l.incomingFlow(waiver.Space)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	goruntime "runtime"
 
 	"github.com/weft/weft/internal/chain"
@@ -23,23 +24,48 @@ type flush struct {
 
 var errDropped = errors.New("a shutdown ended an earlier send before it reached the peer")
 
-// Flush waits until all earlier sends are in the peer's memory.
-func (l *Link) Flush(ctx context.Context) error {
+// StartFlush begins to wait until all earlier operations have reached the peer's memory.
+// It returns nil, and the outcome, if there is nothing to wait for.
+func (l *Link) StartFlush() (*Request, error) {
 	l.out.mu.Lock()
 	if l.out.phase == ended || l.out.flushReleased == l.out.serial {
 		defer l.out.mu.Unlock()
-		return l.flushResult(l.out.serial)
+		return nil, l.flushResult(l.out.serial)
 	}
 	f := &flush{link: l, serial: l.out.serial}
 	f.progress, f.op = l.progress, f
 	l.out.flushes.Push(&f.node, f)
 	l.passMarkers()
 	l.unlockOut()
+	l.tell(message.Flush{Serial: f.serial})
+	return &f.Request, nil
+}
 
-	l.actor.Tell(message.Flush{Serial: f.serial})
-	goruntime.Gosched() // the actor is queued behind this goroutine
-	_, err := f.await(ctx)
+// Flush is StartFlush and its wait.
+func (l *Link) Flush(ctx context.Context) error {
+	r, err := l.StartFlush()
+	if r != nil {
+		goruntime.Gosched() // the actor is queued behind this goroutine
+		_, err = r.await(ctx)
+	}
 	return err
+}
+
+// FlushAll flushes links together. It reports the first failure, but none of a link that this side ends meanwhile.
+func FlushAll(ctx context.Context, links []*Link) (first error) {
+	requests, errs := make([]*Request, len(links)), make([]error, len(links))
+	for i, l := range links {
+		requests[i], errs[i] = l.StartFlush()
+	}
+	for i, r := range requests {
+		if r != nil {
+			_, errs[i] = r.await(ctx)
+		}
+		if first == nil && !errors.Is(errs[i], ErrClosedHere) {
+			first = errs[i]
+		}
+	}
+	return first
 }
 
 func (f *flush) cancel(cause error) {
@@ -54,15 +80,24 @@ func (f *flush) cancel(cause error) {
 // passMarkers acts on the markers that no send stands before any more. It runs under the send lock.
 func (l *Link) passMarkers() {
 	out := &l.out
-	oldest, ready := out.pending.Front(), out.flushSent
-	for f := out.flushes.Front(); f != nil && (oldest == nil || f.serial < oldest.serial); f = f.node.Next() {
+	if out.flushes.Empty() && out.phase != draining || out.orphans > 0 {
+		return
+	}
+	oldest, ready := uint64(math.MaxUint64), out.flushSent
+	if s := out.pending.Front(); s != nil {
+		oldest = s.serial
+	}
+	if a := out.pendingAccesses.Front(); a != nil {
+		oldest = min(oldest, a.frame.ID)
+	}
+	for f := out.flushes.Front(); f != nil && f.serial < oldest; f = f.node.Next() {
 		ready = max(ready, f.serial)
 	}
 	if ready > out.flushSent {
 		out.flushSent = ready
 		l.signal(wire.KindFlush, ready)
 	}
-	if oldest == nil && out.phase == draining {
+	if oldest == math.MaxUint64 && out.phase == draining {
 		out.phase = drained
 		l.tell(message.Drained{})
 	}
@@ -82,7 +117,8 @@ func (l *Link) onFlushed(signal wire.Signal) error {
 // ReleaseFlushes ends the flushes that cover the sends up to serial. It is the actor's to call.
 func (l *Link) ReleaseFlushes(serial uint64) {
 	l.out.mu.Lock()
-	defer l.out.mu.Unlock()
+	defer l.unlockOut()
+	l.confirm(serial)
 	l.releaseFlushes(serial)
 }
 
@@ -101,5 +137,5 @@ func (l *Link) flushResult(serial uint64) error {
 	case l.out.firstDropped != 0 && l.out.firstDropped <= serial:
 		return l.fault(fault.ErrClosed, errDropped)
 	}
-	return nil
+	return l.takeRefusal(serial)
 }

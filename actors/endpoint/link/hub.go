@@ -2,49 +2,74 @@ package link
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/credit"
 	"github.com/weft/weft/internal/match"
 	"github.com/weft/weft/runtime"
+	"github.com/weft/weft/wire"
 )
 
-// Hub is what one worker's links share: matching, and the memory for unmatched messages.
+const builtinSpaces = wire.StreamSpace + 1
+
+// Hub is what one worker's links share: matching, regions, and the memory for unmatched messages.
 type Hub struct {
-	progress *runtime.Progress
-	settings *config.Settings
-	lastLink atomic.Uint64
-	staged   atomic.Int64  // what links have staged beyond their own share
-	dropped  chan struct{} // closed by Discard
+	progress   *runtime.Progress
+	settings   *config.Settings
+	now        func() time.Time
+	onError    func(error)
+	lastLink   atomic.Uint64
+	shareable  atomic.Pointer[[]*Region] // by address; replaced under the baton
+	dropped    chan struct{}             // closed by Discard
+	staged     atomic.Int64              // what links have staged beyond their own share
+	dispatcher dispatcher
 
 	// Guarded by the baton.
-	main      Space
+	builtin   [builtinSpaces]Space
+	named     map[string]*Space
+	opened    int // of those, by the program
+	regions   map[uint64]*Region
 	pool      credit.Pool
 	tight     chain.List[Flow] // told to keep their payloads, until the pool has room again
 	err       error            // for receives from any peer that find no message
 	discarded bool             // nothing that arrived is receivable any more
 }
 
-// NewHub returns a worker's hub.
-func NewHub(progress *runtime.Progress, settings *config.Settings) *Hub {
-	h := &Hub{progress: progress, settings: settings, dropped: make(chan struct{}), pool: credit.Pool{Size: credit.DefaultPool}}
-	h.main.hub = h
+// NewHub returns a worker's hub. onError, which may be nil, is told of errors that no call returns.
+func NewHub(progress *runtime.Progress, settings *config.Settings, now func() time.Time, onError func(error)) *Hub {
+	h := &Hub{
+		progress: progress, settings: settings, now: now, onError: onError,
+		dropped: make(chan struct{}),
+		named:   map[string]*Space{},
+		regions: map[uint64]*Region{},
+		pool:    credit.Pool{Size: credit.DefaultPool},
+	}
+	for i := range h.builtin {
+		h.builtin[i].hub = h
+	}
+	h.shareable.Store(new([]*Region))
+	h.dispatcher.hub = h
+	h.dispatcher.handlers.Store(new(map[uint32]*Handler))
 	return h
 }
 
 // Main returns the inbox for messages from any peer in the default space.
-func (h *Hub) Main() Inbox { return Inbox{space: &h.main} }
+func (h *Hub) Main() Inbox { return h.builtin[wire.MainSpace].Inbox() }
 
-// End fails the receives from any peer with err, once every link has ended. What has arrived
-// stays receivable.
+// End revokes every key and fails the receives from any peer with err, once every link has
+// ended. What has arrived stays receivable.
 func (h *Hub) End(err error) {
 	h.progress.Lock()
 	defer h.progress.Unlock()
-	if h.err == nil {
-		h.err = err
+	h.err = err
+	for s := range h.spaces {
+		s.failReceives(match.AnyPeer, err)
 	}
-	h.main.failReceives(match.AnyPeer, h.err)
+	for _, r := range h.regions {
+		r.revoke(err)
+	}
 }
 
 // Discard drops all unmatched messages. It follows End.
@@ -55,7 +80,16 @@ func (h *Hub) Discard() {
 		h.discarded = true
 		close(h.dropped)
 	}
-	h.main.discard(match.AnyPeer)
+	for s := range h.spaces {
+		s.discard(match.AnyPeer)
+	}
+}
+
+func (h *Hub) report(err error) {
+	h.settings.Log.Warn("an active message went wrong", "cause", err)
+	if h.onError != nil {
+		h.onError(err)
+	}
 }
 
 // relieve lets senders send payloads again, as far as the pool now allows.

@@ -12,8 +12,10 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/chain"
+	"github.com/weft/weft/internal/cost"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/match"
+	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/message"
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/runtime"
@@ -30,32 +32,41 @@ type Link struct {
 	id       match.Peer
 	name     string // of the peer, for errors
 	actor    Actor
-	main     Flow // the default space's
 
 	// Fixed by Attach.
-	remote net.Addr
-	lane   transport.Lane
-	puller transport.Puller // nil if the lane is none
-	traits transport.Traits
-	slot   *runtime.Slot
+	path                    // the first
+	puller transport.Puller // nil if its lane is none
+	sharer transport.Sharer // likewise
 
-	in  receiving
-	out sending
-	// The sending half has work that only a poll will do. It changes under the send lock.
-	needsPush atomic.Bool
+	// These change under both locks, so either suffices to read them.
+	rails []*rail
+	flows map[*Space]*Flow           // but for main
+	views map[uint64]*memory.Mapping // of the peer's regions
+
+	main       Flow
+	builtin    [builtinSpaces]atomic.Pointer[Flow]
+	byteStream atomic.Pointer[ByteStream]
+	in         receiving
+	out        sending
+
+	// These change under the send lock.
+	needsPush atomic.Bool           // the sending half has work that only a poll will do
+	lastGrant atomic.Pointer[grant] // whose view may be used without asking
 
 	established, ended chan struct{}
-	dropped            chan struct{} // closed by Discard
+	discarded          chan struct{} // closed by Discard
 	outcome            outcome       // fixed before ended is closed
 }
 
 // receiving is guarded by the baton.
 type receiving struct {
-	transfers map[uint64]*transfer // announced, and not yet ended
-	pulls     chain.List[transfer]
-	moving    int       // transfers that have a buffer to land in
-	landing   *transfer // whose bulk bytes come next
-	bulkLeft  int
+	declared    []*Flow              // by the peer, in order
+	transfers   map[uint64]*transfer // announced, and not yet ended
+	pulls       chain.List[transfer]
+	moving      int // transfers that have a buffer to land in
+	gauge       cost.Gauge
+	lastRefused uint64 // the access
+	voidLane    uint64 // no rail up to this number may be added any more
 
 	heard, moved uint64 // frames and payload bytes so far: signs of life
 	signals      uint32 // a bit for each kind that may come only once and has
@@ -68,29 +79,58 @@ type receiving struct {
 // sending is guarded by its mutex, the send lock.
 type sending struct {
 	mu      sync.Mutex
-	refusal error  // for new sends
-	serial  uint64 // of the last send
+	refusal error  // for new operations
+	serial  uint64 // of the last operation
 	head    [wire.MaxHead]byte
+	source  [wire.MaxSource]byte
+	limits  [cost.Goals]limits
+	table   cost.Table
 
+	staged           staging
+	streams, striped chain.List[outgoing] // with fragments left
+	orphans          int                  // fragments in flight whose stream has stopped
+	stirred          bool                 // something changed that a pump should look at
+	wantRoom         bool                 // the first lane was full at the last pump
+	phase            phase
+	peerClosing      bool
+	restedAt         uint64 // serial at the last Rest
+
+	messages
+	oneSided
+	flushing
+}
+
+type messages struct {
+	declared  []*Flow          // by this side, in order
 	pending   chain.List[send] // all that have not ended, by serial
 	waiting   chain.List[Flow] // flows with a backlog
 	announced map[uint64]*send
-	streams   chain.List[send] // cleared, with fragments left
-	lent      *send            // the lane still needs its last fragment
-	staged    staging
+	stalls    uint64 // how often a flow has been told that the peer is short of memory
+}
 
+type oneSided struct {
+	pendingAccesses chain.List[access] // all that have not ended, by serial
+	accesses        chain.List[access] // those that have yet to leave
+	awaiting        map[uint64]*access // those that the owner has yet to answer
+	lastPut         *access            // that leaves in fragments
+	stripedPuts     int
+	refusals        []refusal
+	grants          map[uint64]*grant
+
+	fence                               *access // the last, until it is released
+	lastFenceSent, lastWrite, confirmed uint64
+
+	// As an owner.
+	regions      map[*Region]bool // in use by the peer; true if shared with it
+	servings     chain.List[serving]
+	servingCount int
+}
+
+type flushing struct {
 	flushes                              chain.List[flush]
 	flushSent, flushHeard, flushReleased uint64
-	firstDropped                         uint64 // the first send that a shutdown ended; 0 if none
-
-	droppedUnseen bool // such a send was one that its caller may rely on Shutdown for
-	peerClosing   bool
-
-	stalls   uint64 // how often a flow has been told that the peer is short of memory
-	restedAt uint64 // serial at the last Rest
-	stirred  bool   // something changed that a pump should look at
-	wantRoom bool   // the lane was full at the last pump
-	phase    phase
+	firstDropped                         uint64 // the first operation that a shutdown ended; 0 if none
+	droppedUnseen                        bool   // such a send was one that its caller may rely on Shutdown for
 }
 
 // NewLink returns a link that has no lane yet. Bind comes next.
@@ -102,9 +142,10 @@ func (h *Hub) NewLink(peer string) *Link {
 		name:        peer,
 		established: make(chan struct{}),
 		ended:       make(chan struct{}),
-		dropped:     make(chan struct{}),
+		discarded:   make(chan struct{}),
 	}
-	l.main.open(l, &h.main)
+	l.main.open(l, &h.builtin[wire.MainSpace])
+	l.builtin[wire.MainSpace].Store(&l.main)
 	return l
 }
 
@@ -112,16 +153,15 @@ func (h *Hub) NewLink(peer string) *Link {
 func (l *Link) Bind(actor Actor) { l.actor = actor }
 
 // Attach gives the link its lane, which it will close, and starts to move messages.
-func (l *Link) Attach(lane transport.Lane, remote net.Addr) error {
+func (l *Link) Attach(wiring Wiring) error {
 	l.lockBoth()
 	defer l.unlockBoth()
-	l.lane, l.traits, l.remote = lane, lane.Traits(), remote
-	l.puller, _ = lane.(transport.Puller)
-	l.slot = l.progress.Add(l, l.traits.Syscalls)
-	if err := lane.Attach(l.slot); err != nil {
-		l.slot.Remove()
+	if err := l.attach(l, wiring, l); err != nil {
 		return err
 	}
+	l.puller, _ = l.lane.(transport.Puller)
+	l.sharer, _ = l.lane.(transport.Sharer)
+	l.buildTables()
 	close(l.established)
 	return nil
 }
@@ -147,6 +187,9 @@ func (l *Link) Peer() string { return l.name }
 
 // Transport names the lane's transport.
 func (l *Link) Transport() string { return l.traits.Transport }
+
+// LocalAddr returns this side's end of the handshake's connection.
+func (l *Link) LocalAddr() net.Addr { return l.local }
 
 // RemoteAddr returns the peer's end of the handshake's connection.
 func (l *Link) RemoteAddr() net.Addr { return l.remote }

@@ -48,7 +48,7 @@ func (l *Link) StartShutdown() {
 func (l *Link) refuseSends(cause error) {
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
-	if l.out.refusal == nil {
+	if l.lastGrant.Store(nil); l.out.refusal == nil {
 		l.out.refusal = l.fault(fault.ErrClosed, cause)
 	}
 }
@@ -71,7 +71,7 @@ func (l *Link) BeginParting() {
 	l.in.refusing = true
 	l.replySignal(wire.KindClosing, 0)
 	for _, t := range l.in.transfers {
-		if t.entry.Queued() {
+		if t.entry.Queued() && !t.pushed() {
 			t.flow.space.forget(&t.arrival)
 			t.answer(wire.KindRefused)
 		}

@@ -45,7 +45,7 @@ func violation(err error) error { return fmt.Errorf("it broke the protocol: %w",
 func (l *Link) push() int {
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
-	work := l.pump(bulkPerPoll)
+	work := l.pump()
 	if l.out.staged.count(&l.hub.staged) {
 		l.broke(errUnread)
 	}
@@ -60,28 +60,31 @@ func (l *Link) Arm() bool {
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
 	if l.needsPush.Load() {
-		l.pump(bulkPerPoll)
+		l.pump()
 	}
 	busy := l.needsPush.Load() && !l.out.wantRoom || !l.in.pulls.Empty()
 	return !busy && l.lane.Arm(l.out.wantRoom)
 }
 
-func (l *Link) read(until *runtime.Completion) (work int, err error) {
+func (p *path) read(until *runtime.Completion) (work int, err error) {
+	l := p.link
 	for stopAt := l.in.moved + bulkPerPoll; work < framesPerPoll && l.in.moved < stopAt; {
-		if l.in.bulkLeft > 0 {
-			if n, err := l.readBulk(); n == 0 || err != nil {
+		if p.landing.left > 0 {
+			if n, err := p.readBulk(); n == 0 || err != nil {
 				return work, err
 			}
 		} else {
-			frame, bulk, err := l.lane.Next()
+			frame, bulk, err := p.lane.Next()
 			if frame == nil {
 				return work, err
 			}
-			if err := l.dispatch(frame, bulk); err != nil {
+			if err := p.dispatch(frame, bulk); err != nil {
 				return work, violation(err)
 			}
 		}
-		l.in.heard++
+		if p.number == 0 { // a rail cannot vouch for the first lane
+			l.in.heard++
+		}
 		if work++; until != nil && until.Finished() {
 			break // the rest is cheaper left in the lane than kept unmatched
 		}
@@ -89,22 +92,53 @@ func (l *Link) read(until *runtime.Completion) (work int, err error) {
 	return work, nil
 }
 
-func (l *Link) dispatch(frame []byte, bulk int) error {
+func (p *path) dispatch(frame []byte, bulk int) error {
 	switch kind := wire.Kind(frame[0]); {
-	case kind == wire.KindData:
-		return l.onData(frame, bulk)
-	case bulk > 0:
-		return errors.New("it sent bulk bytes after a frame that takes none")
-	case kind == wire.KindEager:
+	case kind == wire.KindData || kind == wire.KindReply:
+		return p.onFragment(frame, bulk)
+	case kind == wire.KindPut:
+		return p.onAccess(frame, bulk)
+	case bulk > 0 || p.number > 0:
+		return errors.New("it sent bulk bytes after a frame that takes none, or such a frame on an extra lane")
+	default:
+		return p.link.onFrame(kind, frame)
+	}
+}
+
+func (p *path) onFragment(frame []byte, bulk int) error {
+	data, payload, err := wire.ParseData(frame)
+	switch {
+	case err != nil:
+		return err
+	case data.Kind == wire.KindReply:
+		return p.onReply(data, payload, bulk)
+	default:
+		return p.onData(data, payload, bulk)
+	}
+}
+
+func (l *Link) onFrame(kind wire.Kind, frame []byte) error {
+	switch kind {
+	case wire.KindEager:
 		return l.onEager(frame)
-	case kind == wire.KindAnnounce:
+	case wire.KindAnnounce:
 		return l.onAnnounce(frame)
-	case kind == wire.KindClear:
+	case wire.KindClear:
 		return l.onClear(frame)
-	case kind == wire.KindCredit:
+	case wire.KindCredit:
 		return l.onCredit(frame)
-	case kind == wire.KindWaive:
+	case wire.KindWaive:
 		return l.onWaive(frame)
+	case wire.KindDeclare:
+		return l.onDeclare(frame)
+	case wire.KindLanded:
+		return l.onLanded(frame)
+	case wire.KindGet, wire.KindAtomic, wire.KindMap, wire.KindSync:
+		return l.onAccess(frame, 0)
+	case wire.KindResult, wire.KindRefusal:
+		return l.onResult(frame)
+	case wire.KindShare:
+		return l.onShare(frame)
 	}
 	signal, err := wire.ParseSignal(frame)
 	if err != nil {
@@ -115,7 +149,7 @@ func (l *Link) dispatch(frame []byte, bulk int) error {
 
 func (l *Link) onSignal(signal wire.Signal) error {
 	switch signal.Kind {
-	case wire.KindTaken, wire.KindRefused:
+	case wire.KindTaken, wire.KindRefused, wire.KindDeclined:
 		return l.onAnswer(signal)
 	case wire.KindWithdraw:
 		l.onWithdraw(signal.ID)
@@ -126,6 +160,16 @@ func (l *Link) onSignal(signal wire.Signal) error {
 	case wire.KindPing:
 		l.replySignal(wire.KindPong, signal.ID)
 	case wire.KindPong:
+	case wire.KindRate:
+		l.onRate(signal.ID)
+	case wire.KindRevoke:
+		l.onRevoke(signal.ID)
+	case wire.KindTouched:
+		if r := l.hub.regions[signal.ID]; r != nil {
+			r.watch.touched()
+		}
+	case wire.KindDeaf:
+		l.onDeaf()
 	case wire.KindClosing, wire.KindGoodbye, wire.KindFarewell:
 		return l.onParting(signal)
 	default:

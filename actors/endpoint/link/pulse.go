@@ -7,16 +7,33 @@ type Pulse struct {
 	Heard  uint64 // rises with everything that the peer sends
 	Moved  uint64 // rises with the payload of large messages
 	Moving bool   // some receive waits for such a payload
+	Rails  []RailPulse
 
 	Stalls  uint64 // how often sends have had to wait behind unmatched messages
 	Stalled bool   // they would now
+}
+
+// RailPulse is an extra lane's signs of life.
+type RailPulse struct {
+	Lane  uint64
+	Acked uint64 // rises as fragments land
+	Busy  bool   // some have yet to
 }
 
 // Pulse reads the link's signs of life.
 func (l *Link) Pulse() Pulse {
 	l.lockBoth()
 	defer l.unlockBoth()
-	return Pulse{Stalls: l.out.stalls, Stalled: l.main.balance.Tight(), Heard: l.in.heard, Moved: l.in.moved, Moving: l.in.moving > 0}
+	pulse := Pulse{Heard: l.in.heard, Moved: l.in.moved, Moving: l.in.moving > 0, Stalls: l.out.stalls}
+	for f := range l.allFlows {
+		pulse.Stalled = pulse.Stalled || f.balance.Tight()
+	}
+	for _, r := range l.rails {
+		if !r.closed {
+			pulse.Rails = append(pulse.Rails, RailPulse{r.number, r.acked, len(r.flight) > 0})
+		}
+	}
+	return pulse
 }
 
 // Rest gives back the memory and credit of a link that has sent nothing since the last call.
@@ -28,7 +45,9 @@ func (l *Link) Rest() {
 	if out.restedAt = out.serial; busy || out.phase == ended {
 		return
 	}
-	l.lane.Rest()
+	for p := range l.paths {
+		p.lane.Rest()
+	}
 	out.staged.free(&l.hub.staged)
 	if len(out.announced) == 0 {
 		out.announced = nil
@@ -36,7 +55,9 @@ func (l *Link) Rest() {
 	if len(l.in.transfers) == 0 {
 		l.in.transfers = nil
 	}
-	if spare := l.main.balance.Waive(); spare > 0 {
-		l.control(wire.Waive{Space: l.main.number, Bytes: uint64(spare)}.Append(out.head[:0]))
+	for f := range l.allFlows {
+		if spare := f.balance.Waive(); spare > 0 {
+			l.control(wire.Waive{Space: f.number, Bytes: uint64(spare)}.Append(out.head[:0]))
+		}
 	}
 }

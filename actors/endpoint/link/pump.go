@@ -102,7 +102,7 @@ func (l *Link) unlockOut() {
 		if l.progress.Pinned() {
 			l.needsPush.Store(true)
 			l.slot.Wake()
-		} else if l.pump(0); l.needsPush.Load() {
+		} else if l.pump(); l.needsPush.Load() {
 			l.slot.Wake()
 		}
 	}
@@ -127,31 +127,28 @@ func (l *Link) askForPush() bool {
 	return true
 }
 
-// pump gives the lane what waits for it, with up to bulk bytes of large messages, and says
-// how much that was. It runs under the send lock.
-func (l *Link) pump(bulk int) (work int) {
-	out := &l.out
-	for {
-		n, room := out.staged.sendTo(l.lane)
+// pump gives the lanes what waits for them, and says how much that was. It runs under the send lock.
+func (l *Link) pump() (work int) {
+	out, budget := &l.out, bulkPerPoll
+	var more bool
+	// One step may free another: a send that ends lets a marker pass, a put lets the next access go.
+	for out.stirred = true; out.stirred; {
+		out.stirred = false
+		n, room := l.sendFrames()
+		if work += n; room {
+			out.stirred = false // the streams that were started go next
+			n, room = l.sendFragments(&budget)
+			work += n
+		}
+		n, refused := l.stripe(&budget)
 		work += n
-		for f := out.waiting.Front(); f != nil && room; {
-			next := f.waitingNode.Next()
-			n, room = f.sendBacklog()
-			work, f = work+n, next
-		}
-		if room {
-			n, room = l.sendFragments(bulk)
-			work, bulk = work+n, 0
-		}
-		emptied := l.lane.Push()
+		emptied, railsEmptied := l.lane.Push(), l.pushRails()
 		l.endLoan()
 		out.wantRoom = !room || !emptied
-		if out.wantRoom || out.staged.len() == 0 { // sends that ended may have let markers pass
-			break
-		}
+		more = budget <= 0 || refused && railsEmptied
+		out.stirred = room && (out.stirred || out.staged.len() > 0)
 	}
-	out.stirred = false
-	busy := out.wantRoom || !out.streams.Empty()
+	busy := out.wantRoom || more
 	if busy != l.needsPush.Load() {
 		l.needsPush.Store(busy)
 	}
@@ -160,4 +157,19 @@ func (l *Link) pump(bulk int) (work int) {
 		l.tell(message.Emptied{})
 	}
 	return work
+}
+
+// sendFrames sends all but fragments, and reports whether the first lane has room left.
+func (l *Link) sendFrames() (work int, room bool) {
+	work, room = l.out.staged.sendTo(l.lane)
+	for f, n := l.out.waiting.Front(), 0; f != nil && room; {
+		next := f.waitingNode.Next()
+		n, room = f.sendBacklog()
+		work, f = work+n, next
+	}
+	if room && !l.out.accesses.Empty() {
+		n, accessRoom := l.sendAccesses()
+		return work + n, accessRoom
+	}
+	return work, room
 }

@@ -14,7 +14,7 @@ import (
 // Inbox is the messages of one space: from one peer, or from all.
 type Inbox struct {
 	space *Space
-	from  *Link // nil for all
+	from  *Flow // nil for all
 }
 
 // Match selects the messages whose tag agrees with Tag in the bits of Mask.
@@ -88,7 +88,7 @@ func (r *receive) prepare(in Inbox, m Match) {
 	r.entry.Item, r.entry.Peer, r.entry.Tag, r.entry.Mask = r, match.AnyPeer, m.Tag, m.Mask
 	r.entry.Forget()
 	if in.from != nil {
-		r.entry.Peer = in.from.id
+		r.entry.Peer = in.from.link.id
 	}
 }
 

@@ -1,59 +1,82 @@
 package link
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
+	"time"
 
+	"github.com/weft/weft/internal/buffer"
 	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/credit"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/wire"
 )
 
-// transfer is the receiver's half of a rendezvous. The baton guards it.
+// transfer is the receiver's half of a message that is announced. The baton guards it.
 type transfer struct {
-	arrival
+	arrival      // whose payload is an active message's header
 	id           uint64
-	source       [wire.MaxSource]byte
+	manner       wire.Manner
 	sourceLength uint8
-	attended     bool
+	source       [wire.MaxSource]byte
+	over         bool // no more of it is expected
+	unwanted     bool // it is pushed, and was discarded
 
 	into      *receive // nil until there is a buffer
+	early     []byte   // where it lands if it is pushed before that
 	got, want int
+	began     *time.Time           // if it is timed
 	pullNode  chain.Node[transfer] // linked while it is pulled rather than sent
 	err       error                // why it ended while claimed
 }
 
 var errCancelled = errors.New("its sender cancelled it")
 
+func (t *transfer) pushed() bool { return t.manner&wire.Pushed != 0 }
+
 func (l *Link) onAnnounce(frame []byte) error {
-	announce, err := wire.ParseAnnounce(frame)
+	announce, header, err := wire.ParseAnnounce(frame)
 	if err != nil {
 		return err
 	}
-	if announce.Length > math.MaxInt || announce.ID == 0 || l.in.transfers[announce.ID] != nil {
-		return fmt.Errorf("it announced message %d twice, or with an impossible length of %d", announce.ID, announce.Length)
+	t := &transfer{id: announce.ID, manner: announce.Manner}
+	if announce.Length > math.MaxInt-wire.MaxFrame || t.pushed() && announce.Length == 0 || t.id == 0 || l.in.transfers[t.id] != nil {
+		return fmt.Errorf("it announced message %d twice, or with an impossible length of %d", t.id, announce.Length)
 	}
-	f, err := l.flow(announce.Space)
+	f, err := l.incomingFlow(announce.Space)
 	if err != nil {
 		return err
 	}
-	if err := f.admit(credit.Cost(0)); err != nil {
+	t.fill(f, announce.Tag, int(announce.Length), credit.Cost(len(header)))
+	if t.pushed() {
+		t.cost, t.want = t.cost+t.length, t.length
+	} else if t.manner&wire.Cramped != 0 {
+		f.account.Widen(t.length)
+	}
+	if err := f.admit(t.cost); err != nil {
 		return err
 	}
-	t := &transfer{id: announce.ID, attended: announce.Attended}
-	t.fill(f, announce.Tag, int(announce.Length), credit.Cost(0))
 	t.transfer, t.sourceLength = t, uint8(copy(t.source[:], announce.Source))
+	if len(header) > 0 {
+		t.payload = bytes.Clone(header)
+	}
+	t.enter()
+	return nil
+}
+
+// enter matches a new transfer, or keeps it.
+func (t *transfer) enter() {
+	f, l := t.flow, t.flow.link
 	if l.in.transfers == nil {
 		l.in.transfers = map[uint64]*transfer{}
 	}
 	l.in.transfers[t.id] = t
-
-	switch r := f.space.receiver(l, announce.Tag, t.length); {
+	switch r := f.space.receiver(l, t.entry.Tag, t.length); {
 	case r != nil:
 		r.take(&t.arrival)
-	case l.in.refusing:
+	case l.in.refusing && !t.pushed():
 		t.answer(wire.KindRefused)
 	default:
 		f.space.keep(&t.arrival)
@@ -61,20 +84,27 @@ func (l *Link) onAnnounce(frame []byte) error {
 	if f.account.Due() {
 		f.grant()
 	}
-	return nil
 }
 
 // begin moves the payload into r's buffer.
 func (t *transfer) begin(r *receive) {
 	l := t.flow.link
-	t.into, t.want = r, min(t.length, r.buf.Len())
-	l.in.moving++
-	_, flat := r.buf.Flat()
+	if t.into = r; t.over {
+		t.deliver()
+		return
+	}
+	if l.in.moving++; t.pushed() {
+		return
+	}
+	t.want = min(t.length, r.buf.Len())
+	if t.want >= minMeasured && l.in.moving == 1 {
+		t.began = new(l.hub.now())
+	}
 	switch {
 	case t.want == 0:
 		t.answer(wire.KindTaken)
-		r.succeed()
-	case flat && t.sourceLength > 0 && l.puller != nil && l.puller.Prefers(t.want, t.attended):
+		t.deliver()
+	case t.pullable():
 		l.in.pulls.Push(&t.pullNode, t)
 		l.slot.Activate()
 	default:
@@ -97,13 +127,34 @@ func (t *transfer) answer(kind wire.Kind) {
 	t.flow.link.replySignal(kind, t.id)
 }
 
+// discard ends a claimed transfer whose payload is not wanted.
+func (t *transfer) discard(answer wire.Kind) {
+	switch {
+	case t.over:
+	case t.pushed():
+		t.unwanted = true
+	default:
+		t.answer(answer)
+	}
+}
+
 func (t *transfer) remove() {
 	l := t.flow.link
+	t.over = true
 	delete(l.in.transfers, t.id)
 	l.in.pulls.Remove(&t.pullNode)
 	if t.into != nil {
 		l.in.moving--
 	}
+}
+
+// deliver ends the receive of a transfer that is over.
+func (t *transfer) deliver() {
+	if l := t.flow.link; t.began != nil && l.in.moving == 0 {
+		l.measured(t.want, l.hub.now().Sub(*t.began))
+	}
+	t.into.buf.Scatter(0, t.early)
+	t.into.succeed()
 }
 
 // abort ends a transfer whose payload will never come. It returns the receive that waits for it, if any.
@@ -116,58 +167,43 @@ func (t *transfer) abort(err error) *receive {
 	return t.into
 }
 
-// pull moves a slice of one message, and lets the next have its turn.
-func (l *Link) pull() (work int) {
-	t := l.in.pulls.Front()
-	dst := t.into.buf.Run(t.got)
-	n, err := l.puller.Pull(dst[:min(t.want-t.got, bulkPerPoll)], t.source[:t.sourceLength], t.got)
-	l.in.moved += uint64(n)
-	switch t.got += n; {
-	case err != nil:
-		t.clear() // the sender either sends it, or has withdrawn it
-	case t.got == t.want:
-		t.answer(wire.KindTaken)
-		t.into.succeed()
-	default:
-		l.in.pulls.Remove(&t.pullNode)
-		l.in.pulls.Push(&t.pullNode, t)
-	}
-	return 1
-}
-
-func (l *Link) onData(frame []byte, bulk int) error {
-	data, payload, err := wire.ParseData(frame)
-	if err != nil {
-		return err
-	}
-	t := l.in.transfers[data.ID]
-	if t == nil || t.into == nil || t.pullNode.Linked() || data.Offset != uint64(t.got) || len(payload)+bulk > t.want-t.got {
+func (p *path) onData(data wire.Data, payload []byte, bulk int) error {
+	t := p.link.in.transfers[data.ID]
+	switch size := len(payload) + bulk; {
+	case t == nil && data.Counted: // its withdrawal came first, on another lane
+		p.land(nowhere{}, 0, payload, bulk, true)
+	case t == nil || t.want == 0 || t.pullNode.Linked() || !fits(data, size, t.got, t.want) || data.Counted && t.pushed():
 		return fmt.Errorf("it sent a fragment of message %d that was not asked for", data.ID)
+	default:
+		p.land(t, int(data.Offset), payload, bulk, data.Counted)
 	}
-	t.into.buf.Scatter(t.got, payload)
-	l.in.landing, l.in.bulkLeft = t, bulk
-	l.landed(len(payload))
 	return nil
 }
 
-func (l *Link) readBulk() (int, error) {
-	t := l.in.landing
-	dst := t.into.buf.Run(t.got)
-	n, err := l.lane.ReadBulk(dst[:min(len(dst), l.in.bulkLeft)])
-	l.in.bulkLeft -= n
-	l.landed(n)
-	return n, err
+// fits reports whether a fragment can be part of want bytes, of which got have come.
+// Only counted ones may come out of order.
+func fits(data wire.Data, size, got, want int) bool {
+	return size <= want-got && data.Offset <= uint64(want-size) && (data.Counted || data.Offset == uint64(got))
 }
 
-func (l *Link) landed(n int) {
-	t := l.in.landing
-	l.in.moved += uint64(n)
-	if l.in.bulkLeft == 0 {
-		l.in.landing = nil
+func (t *transfer) memory() buffer.Buffer {
+	switch {
+	case t.over || t.unwanted:
+		return buffer.Buffer{}
+	case t.early == nil && t.into != nil:
+		return t.into.buf
+	case t.early == nil:
+		t.early = make([]byte, t.length)
 	}
-	if t.got += n; t.got == t.want {
-		t.remove()
-		t.into.succeed()
+	return buffer.Bytes(t.early)
+}
+
+func (t *transfer) arrived(n int) {
+	if t.got += n; t.got < t.want || t.over {
+		return
+	}
+	if t.remove(); t.into != nil {
+		t.deliver()
 	}
 }
 

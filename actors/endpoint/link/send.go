@@ -6,15 +6,26 @@ import (
 
 	"github.com/weft/weft/internal/buffer"
 	"github.com/weft/weft/internal/chain"
+	"github.com/weft/weft/internal/cost"
 	"github.com/weft/weft/internal/credit"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
 )
 
+// SendOptions say how a message should travel.
+type SendOptions struct {
+	Goal        cost.Goal
+	Synchronous bool // the send ends only once matched
+
+	pushed bool   // if credit allows, whatever the table says
+	header []byte // of an active message
+}
+
 // send is a message on its way out. It is guarded by the send lock, and owns data until it ends.
 type send struct {
 	Request
+	SendOptions
 	flow     *Flow
 	data     buffer.Buffer
 	attended bool // its caller waits for it
@@ -22,9 +33,9 @@ type send struct {
 	serial      uint64
 	stage       sendStage
 	exposure    transport.Exposure
-	sent, want  int              // of a cleared message
-	pendingNode chain.Node[send] // in the link's pending
-	stageNode   chain.Node[send] // in the flow's backlog, or the link's streams
+	stream      outgoing
+	pendingNode chain.Node[send]
+	backlogNode chain.Node[send]
 }
 
 type sendStage uint8
@@ -32,7 +43,7 @@ type sendStage uint8
 const (
 	queued sendStage = iota
 	announced
-	cleared
+	streaming
 )
 
 var blockingSends = sync.Pool{New: func() any { return new(send) }}
@@ -42,37 +53,42 @@ func (f *Flow) Send(ctx context.Context, tag uint64, data []byte) error {
 	if err := ctx.Err(); err != nil {
 		return fault.NotSent(err)
 	}
-	l := f.link
-	l.out.mu.Lock()
+	f.link.out.mu.Lock()
 	if f.sendAtOnce(tag, data) {
-		l.out.mu.Unlock()
+		f.link.out.mu.Unlock()
 		return nil
 	}
+	return f.sendAndWait(ctx, tag, buffer.Bytes(data), SendOptions{})
+}
+
+// sendAndWait is entered with the send lock, and releases it.
+func (f *Flow) sendAndWait(ctx context.Context, tag uint64, data buffer.Buffer, options SendOptions) error {
 	s, _ := blockingSends.Get().(*send)
 	s.done.Reuse()
+	s.prepare(f, tag, data, options)
 	s.attended = true
-	f.submit(s, tag, buffer.Bytes(data))
-	l.unlockOut()
+	f.submit(s)
+	f.link.unlockOut()
 
 	_, err := s.await(ctx)
-	s.flow, s.data, s.progress = nil, buffer.Buffer{}, nil
+	s.flow, s.data, s.header, s.progress = nil, buffer.Buffer{}, nil, nil
 	blockingSends.Put(s)
 	return err
 }
 
 // StartSend begins to send data.
-func (f *Flow) StartSend(ctx context.Context, tag uint64, data buffer.Buffer) *Request {
+func (f *Flow) StartSend(ctx context.Context, tag uint64, data buffer.Buffer, options SendOptions) *Request {
 	s, l := new(send), f.link
-	s.prepare(f, tag, data)
+	s.prepare(f, tag, data, options)
 	if err := ctx.Err(); err != nil {
 		s.finish(fault.NotSent(err))
 		return &s.Request
 	}
 	l.out.mu.Lock()
-	if flat, ok := data.Flat(); ok && f.sendAtOnce(tag, flat) {
+	if flat, ok := data.Flat(); ok && !options.Synchronous && f.sendAtOnce(tag, flat) {
 		s.finish(nil)
 	} else {
-		f.submit(s, tag, data)
+		f.submit(s)
 	}
 	l.unlockOut()
 	return s.follow(ctx)
@@ -80,71 +96,95 @@ func (f *Flow) StartSend(ctx context.Context, tag uint64, data buffer.Buffer) *R
 
 // sendAtOnce sends a small message that nothing stands in the way of.
 func (f *Flow) sendAtOnce(tag uint64, data []byte) bool {
-	l, cost := f.link, credit.Cost(len(data))
-	if l.out.refusal != nil || !f.backlog.Empty() || !f.balance.Inline(len(data)) || !f.balance.Covers(cost) {
+	l, price := f.link, credit.Cost(len(data))
+	if f.refusal != nil || !f.backlog.Empty() || len(data) > l.out.limits[cost.Balanced].inline ||
+		!f.balance.Inline(len(data)) || !f.balance.Covers(price) ||
+		!l.writeAtOnce(wire.Eager{Space: f.number, Tag: tag}.Append(l.out.head[:0]), data) {
 		return false
 	}
-	head := wire.Eager{Space: f.number, Tag: tag}.Append(l.out.head[:0])
+	f.balance.Spend(price)
+	return true
+}
+
+// writeAtOnce sends a frame that is a whole operation, unless it would have to wait.
+func (l *Link) writeAtOnce(head, body []byte) bool {
 	outcome := transport.Full
-	if !l.progress.Pinned() {
-		outcome = l.lane.Send(head, data, false)
-	} else if l.out.staged.len() < maxStagedMessages {
-		l.out.staged.add(head, data)
+	switch staged := l.out.staged.len(); {
+	case l.out.refusal != nil:
+	case !l.progress.Pinned() && staged == 0:
+		outcome = l.lane.Send(head, body, false)
+	case l.progress.Pinned() && staged < maxStagedMessages:
+		l.out.staged.add(head, body)
 		outcome = transport.Held
 	}
-	switch outcome {
-	case transport.Full:
+	if outcome == transport.Full {
 		return false
-	case transport.Held:
-		if l.askForPush() {
-			l.progress.Summon() // the caller may go on to compute
-		}
-	case transport.Sent:
 	}
-	f.balance.Spend(cost)
+	if outcome == transport.Held && l.askForPush() {
+		l.progress.Summon() // the caller may go on to compute
+	}
 	l.out.serial++
 	return true
 }
 
-func (s *send) prepare(f *Flow, tag uint64, data buffer.Buffer) {
+func (s *send) prepare(f *Flow, tag uint64, data buffer.Buffer, options SendOptions) {
 	s.progress, s.op, s.status = f.link.progress, s, Status{Tag: tag, Len: data.Len()}
-	s.flow, s.data, s.stage = f, data, queued
+	s.flow, s.data, s.SendOptions, s.stage = f, data, options, queued
 }
 
 // submit gives s its place in the order.
-func (f *Flow) submit(s *send, tag uint64, data buffer.Buffer) {
+func (f *Flow) submit(s *send) {
 	out := &f.link.out
-	s.prepare(f, tag, data)
-	if out.refusal != nil {
-		s.finish(fault.NotSent(out.refusal))
-		return
+	for _, refusal := range [...]error{out.refusal, f.refusal} {
+		if refusal != nil {
+			s.finish(fault.NotSent(refusal))
+			return
+		}
 	}
 	out.serial++
 	s.serial = out.serial
 	out.pending.Push(&s.pendingNode, s)
 	out.stirred = out.stirred || f.backlog.Empty()
-	f.backlog.Push(&s.stageNode, s)
+	f.backlog.Push(&s.backlogNode, s)
 	out.waiting.Push(&f.waitingNode, f)
+}
+
+// plan chooses how s goes, given the credit that there is now, and returns what that costs.
+func (s *send) plan() (protocol cost.Protocol, manner wire.Manner, price int) {
+	length, balance, limits := s.status.Len, &s.flow.balance, s.flow.link.out.limits[s.Goal]
+	if s.attended {
+		manner = wire.Attended
+	}
+	switch {
+	case s.Synchronous:
+	case length <= wire.MaxInline:
+		if length <= limits.inline && balance.Inline(length) {
+			return cost.Inline, 0, credit.Cost(length)
+		}
+	case length > limits.push && !s.pushed:
+	case length <= balance.Pushable():
+		return cost.Push, wire.Pushed, credit.Cost(length)
+	default:
+		manner |= wire.Cramped
+	}
+	return cost.Rendezvous, manner, credit.Cost(len(s.header))
 }
 
 // sendBacklog sends what credit allows, and reports whether the lane has room left.
 func (f *Flow) sendBacklog() (work int, room bool) {
 	for s := f.backlog.Front(); s != nil; s = f.backlog.Front() {
-		inline, cost := f.balance.Inline(s.status.Len), credit.Cost(0)
-		if inline {
-			cost = credit.Cost(s.status.Len)
-		}
-		if !f.balance.Covers(cost) {
+		protocol, manner, price := s.plan()
+		if !f.balance.Covers(price) {
 			if f.link.out.peerClosing && f.balance.Tight() {
-				s.drop(f.link.fault(fault.ErrClosed, errPeerShutDown))
+				s.drop()
 				continue
 			}
 			return work, true
 		}
-		if inline && !s.sendInline() || !inline && !s.announce() {
+		if protocol == cost.Inline && !s.sendInline() || protocol != cost.Inline && !s.announce(manner) {
 			return work, false
 		}
-		f.balance.Spend(cost)
+		f.balance.Spend(price)
 		work++
 	}
 	f.link.out.waiting.Remove(&f.waitingNode)
@@ -161,63 +201,51 @@ func (s *send) sendInline() bool {
 	return true
 }
 
-var gatherBuffers = sync.Pool{New: func() any { return new([wire.MaxInline]byte) }}
-
-// sendGathered sends a frame whose payload is length bytes of data, from offset on.
-func (l *Link) sendGathered(head []byte, data buffer.Buffer, offset, length int) bool {
-	if flat, ok := data.Flat(); ok {
-		return l.lane.Send(head, flat[offset:][:length], true) != transport.Full
-	}
-	payload, _ := gatherBuffers.Get().(*[wire.MaxInline]byte)
-	defer gatherBuffers.Put(payload)
-	data.Gather(payload[:length], offset)
-	return l.lane.Send(head, payload[:length], true) != transport.Full
-}
-
 func (s *send) cancel(cause error) {
 	l := s.flow.link
 	l.out.mu.Lock()
 	defer l.unlockOut()
-	switch {
-	case s.done.Finished() || l.out.phase == ended: // the link's end is about to end it
+	if !s.done.Finished() && l.out.phase != ended { // or else the link's end is about to end it
+		s.withdraw(cause)
+	}
+}
+
+func (s *send) withdraw(cause error) {
+	switch l := s.flow.link; {
 	case s.stage == queued:
 		l.out.stirred = true // the next in line may need less credit
 		s.end(fault.NotSent(cause))
-	case s == l.out.lent:
-		l.lane.Reclaim()
+	case l.lent == &s.stream:
 		s.end(nil)
 	default:
-		l.lane.Reclaim()
 		l.signal(wire.KindWithdraw, s.serial)
 		s.end(cause)
 	}
 }
 
-// end gives the buffer back. The lane must not be borrowing it.
+// end gives the buffer back.
 func (s *send) end(err error) {
 	l := s.flow.link
 	if s.stage == queued {
-		s.flow.backlog.Remove(&s.stageNode)
+		s.flow.backlog.Remove(&s.backlogNode)
 	} else {
-		l.out.streams.Remove(&s.stageNode)
+		l.stopStream(&s.stream)
 		delete(l.out.announced, s.serial)
+		s.revoke()
 	}
-	if l.out.lent == s {
-		l.out.lent = nil
-	}
-	s.revoke()
 	l.out.pending.Remove(&s.pendingNode)
 	s.finish(err)
 	l.passMarkers()
 }
 
 // drop ends a send that a shutdown keeps from the peer.
-func (s *send) drop(err error) {
-	if out := &s.flow.link.out; out.firstDropped == 0 || s.serial < out.firstDropped {
-		out.firstDropped = s.serial
+func (s *send) drop() {
+	l := s.flow.link
+	if l.out.firstDropped == 0 || s.serial < l.out.firstDropped {
+		l.out.firstDropped = s.serial
 	}
-	if !s.attended && (s.stage == queued || s.status.Len <= wire.MaxInline) {
-		s.flow.link.out.droppedUnseen = true
+	if !s.attended && !s.Synchronous && (s.stage == queued || s.status.Len <= wire.MaxInline) {
+		l.out.droppedUnseen = true
 	}
-	s.end(fault.NotSent(err))
+	s.end(fault.NotSent(l.fault(fault.ErrClosed, errPeerShutDown)))
 }

@@ -11,6 +11,10 @@ import (
 // Space pairs receives with the messages of all of a worker's peers. The baton guards it.
 type Space struct {
 	hub       *Hub
+	name      string // empty if built in
+	opened    bool   // by the program
+	flows     int    // of links that have not ended
+	err       error  // for every receive
 	posted    match.Posted[receive]
 	unmatched match.Unmatched[arrival]
 }
@@ -28,8 +32,12 @@ func (s *Space) post(r *receive) {
 		return
 	}
 	switch {
-	case r.from != nil && r.from.in.err != nil && !s.hub.discarded:
-		r.finish(r.from.in.err)
+	case s.err != nil:
+		r.finish(s.err)
+	case r.from != nil && r.from.deaf.Load() != nil:
+		r.finish(*r.from.deaf.Load())
+	case r.from != nil && r.from.link.in.err != nil && !s.hub.discarded:
+		r.finish(r.from.link.in.err)
 	case s.hub.err != nil:
 		r.finish(s.hub.err)
 	default:

@@ -1,0 +1,103 @@
+package weft
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/internal/buffer"
+)
+
+const maxAlignment = 1 << 21
+
+// HandlerID names a handler of active messages. Every value is the program's to choose.
+type HandlerID uint32
+
+// ActiveMessage is what a handler gets. Header and Data are valid until it returns.
+type ActiveMessage struct {
+	From   *Endpoint // to answer on
+	Header []byte
+	Data   []byte // nil if [Place] chose a buffer in several pieces
+
+	borrowed bool
+}
+
+// Keep returns the payload for the handler to keep. It copies only a small one.
+func (m ActiveMessage) Keep() []byte {
+	if m.borrowed {
+		return bytes.Clone(m.Data)
+	}
+	return m.Data
+}
+
+// Handle has handler run for each active message with this id, in place of any earlier handler.
+// A nil handler removes it.
+//
+// A worker's handlers run one at a time, each peer's messages in the order sent. One that takes
+// long delays the others, but nothing else. A panic in one, or a message with no handler, is counted
+// in [Worker.Stats] and passed to [OnError], and later messages arrive.
+func (w *Worker) Handle(id HandlerID, handler func(ActiveMessage), opts ...HandlerOption) error {
+	if handler == nil {
+		w.engine.Hub().Handle(uint32(id), nil)
+		return nil
+	}
+	h := &link.Handler{Run: func(m link.Active) { handler(ActiveMessage{(*Endpoint)(m.From), m.Header, m.Data, m.Borrowed}) }}
+	for _, opt := range opts {
+		if err := opt.applyToHandler(h); err != nil {
+			return err
+		}
+	}
+	w.engine.Hub().Handle(uint32(id), h)
+	return nil
+}
+
+// SendActive has the peer run its handler for id, and returns once header and data may be reused.
+// The header holds up to 4 KiB. If the two together exceed 8 KiB, it waits until the peer has
+// taken data, and gives [ErrRejected] if the peer would not.
+func (e *Endpoint) SendActive(ctx context.Context, id HandlerID, header, data []byte) error {
+	return e.link().SendActive(ctx, uint32(id), header, data)
+}
+
+// HandlerOption configures [Worker.Handle].
+type HandlerOption interface{ applyToHandler(*link.Handler) error }
+
+type handlerOption func(*link.Handler) error
+
+func (apply handlerOption) applyToHandler(h *link.Handler) error { return apply(h) }
+
+// Aligned makes each payload start at a multiple of alignment, a power of two up to 2 MiB.
+func Aligned(alignment int) HandlerOption {
+	return handlerOption(func(h *link.Handler) error {
+		if alignment < 1 || alignment > maxAlignment || alignment&(alignment-1) != 0 {
+			return fmt.Errorf("weft: Aligned(%d): must be a power of two, up to %d", alignment, maxAlignment)
+		}
+		h.Alignment = alignment
+		return nil
+	})
+}
+
+// Place has choose called for each message above 8 KiB, before its payload of size bytes moves. It
+// returns where that lands, or false to refuse it. It runs as handlers do. If the sender then cancels
+// or fails, the handler is not run. Without Place, weft allocates, up to [RecvBytesLimit].
+func Place(choose func(from *Endpoint, header []byte, size int) (Buffer, bool)) HandlerOption {
+	return handlerOption(func(h *link.Handler) error {
+		h.Place = func(from *link.Link, header []byte, size int) (buffer.Buffer, bool) {
+			buf, ok := choose((*Endpoint)(from), header, size)
+			return buf.inner, ok
+		}
+		return nil
+	})
+}
+
+// Stats are a worker's counters, from its start on.
+type Stats struct {
+	Unhandled     uint64 // active messages that had no handler
+	HandlerPanics uint64
+}
+
+// Stats returns the worker's counters.
+func (w *Worker) Stats() (stats Stats) {
+	stats.Unhandled, stats.HandlerPanics = w.engine.Hub().HandlerCounts()
+	return stats
+}

@@ -1,0 +1,190 @@
+package link
+
+import (
+	"errors"
+
+	"github.com/weft/weft/internal/buffer"
+	"github.com/weft/weft/internal/chain"
+	"github.com/weft/weft/internal/cost"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/wire"
+)
+
+// access is a one-sided operation that the region's owner carries out. Accesses leave in order.
+// The send lock guards it, and the baton too what a reply lands in.
+type access struct {
+	Request
+	link     *Link
+	frame    wire.Access
+	buf      buffer.Buffer // a put's source, or a get's destination
+	answered bool          // it ends with the owner's answer, rather than once it has left
+
+	got    int
+	value  uint64
+	stream outgoing
+
+	pendingNode, queueNode chain.Node[access]
+}
+
+var errNoAtomic = errors.New("weft: the zero Atomic is no operation")
+
+func accessTo(kind wire.Kind, key *wire.Key, offset int64) wire.Access {
+	return wire.Access{Kind: kind, Region: key.Region, Secret: key.Secret, Offset: uint64(offset)}
+}
+
+func (l *Link) newAccess(kind wire.Kind, key *wire.Key, offset int64) *access {
+	a := &access{link: l, frame: accessTo(kind, key, offset), answered: true}
+	a.progress, a.op = l.progress, a
+	return a
+}
+
+// accessAtOnce sends a small write that nothing stands in the way of.
+func (l *Link) accessAtOnce(frame *wire.Access, payload []byte) bool {
+	frame.ID = l.out.serial + 1
+	if !l.out.accesses.Empty() || l.out.putUnderWay() || !l.writeAtOnce(frame.Append(l.out.head[:0]), payload) {
+		return false
+	}
+	l.wroteThroughOwner(frame.Region)
+	return true
+}
+
+func (out *sending) putUnderWay() bool {
+	return out.lastPut != nil && out.lastPut.stream.issued < out.lastPut.stream.want
+}
+
+// submit gives a its place in the order.
+func (l *Link) submit(a *access) {
+	if l.out.refusal != nil {
+		a.finish(fault.NotSent(l.out.refusal))
+		return
+	}
+	l.out.serial++
+	a.frame.ID = l.out.serial
+	if a.frame.Kind == wire.KindPut || a.frame.Kind == wire.KindAtomic {
+		l.wroteThroughOwner(a.frame.Region)
+	}
+	l.out.stirred = l.out.stirred || l.out.accesses.Empty()
+	l.out.pendingAccesses.Push(&a.pendingNode, a)
+	l.out.accesses.Push(&a.queueNode, a)
+}
+
+// sendAccesses sends those that need not wait, and reports whether the lane has room left.
+func (l *Link) sendAccesses() (work int, room bool) {
+	out := &l.out
+	for a := out.accesses.Front(); a != nil && !a.mustWait(); a = out.accesses.Front() {
+		if a.isLargePut() {
+			l.startStream(&a.stream, a, a.buf, 0, a.buf.Len(), a.stripes())
+			if out.lastPut = a; a.stream.striped {
+				out.stripedPuts++
+			}
+		} else if !l.sendGathered(a.frame.Append(out.head[:0]), a.buf, 0, a.inlineLength()) {
+			return work, false
+		}
+		out.accesses.Remove(&a.queueNode)
+		work++
+		a.left()
+	}
+	return work, true
+}
+
+func (a *access) isLargePut() bool {
+	return a.frame.Kind == wire.KindPut && a.buf.Len() > wire.MaxInline
+}
+func (a *access) stripes() bool { return a.buf.Len() > a.link.out.limits[cost.Balanced].unstriped }
+
+func (a *access) inlineLength() int {
+	if a.frame.Kind == wire.KindPut {
+		return a.buf.Len()
+	}
+	return 0
+}
+
+// mustWait keeps order on the first lane, and across fences on all.
+func (a *access) mustWait() bool {
+	out := &a.link.out
+	switch kind := a.frame.Kind; {
+	case out.putUnderWay(), a.answered && len(out.awaiting) >= wire.MaxAwaited:
+		return true
+	case kind == wire.KindSync || kind == wire.KindMap:
+		return out.stripedPuts+out.orphans > 0
+	default:
+		return a.isLargePut() && a.stripes() && out.lastFenceSent > out.confirmed
+	}
+}
+
+// left follows the first frame of a.
+func (a *access) left() {
+	out := &a.link.out
+	if a.answered {
+		if out.awaiting == nil {
+			out.awaiting = map[uint64]*access{}
+		}
+		out.awaiting[a.frame.ID] = a
+	}
+	switch {
+	case a.frame.Kind == wire.KindSync:
+		out.lastFenceSent = a.frame.ID
+	case a.isLargePut():
+	case a.frame.Kind == wire.KindPut || !a.answered:
+		a.streamed()
+	}
+}
+
+func (a *access) fragmentHead(b []byte, at int, counted bool) []byte {
+	a.frame.At, a.frame.Counted = uint64(at), counted
+	return a.frame.Append(b)
+}
+
+func (a *access) streamed() {
+	if !a.answered {
+		a.end(nil)
+		return
+	}
+	a.stopStream()
+	confirm := wire.Access{Kind: wire.KindSync, ID: a.frame.ID}
+	a.link.control(confirm.Append(a.link.out.head[:0]))
+}
+
+func (a *access) stopStream() {
+	out := &a.link.out
+	if a.stream.striped {
+		out.stripedPuts--
+	}
+	if out.lastPut == a {
+		out.lastPut = nil
+	}
+	a.link.stopStream(&a.stream)
+	out.stirred = out.stirred || !out.accesses.Empty()
+}
+
+func (a *access) cancel(cause error) {
+	l := a.link
+	l.lockBoth()
+	defer l.unlockBoth()
+	switch {
+	case a.done.Finished() || l.out.phase == ended: // the link's end is about to end it
+	case a.queueNode.Linked():
+		a.end(fault.NotSent(cause))
+	case a.frame.Kind == wire.KindPut:
+		a.end(cause)
+	default: // its answer will still come, and is dropped
+		a.buf = buffer.Buffer{}
+		a.finish(cause)
+	}
+}
+
+// end gives the buffer back, unless a cancellation has.
+func (a *access) end(err error) {
+	out := &a.link.out
+	out.accesses.Remove(&a.queueNode)
+	out.pendingAccesses.Remove(&a.pendingNode)
+	delete(out.awaiting, a.frame.ID)
+	if out.fence == a {
+		out.fence = nil
+	}
+	a.stopStream()
+	if a.buf = (buffer.Buffer{}); !a.done.Finished() {
+		a.finish(err)
+	}
+	a.link.passMarkers()
+}

@@ -1,0 +1,68 @@
+package link
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/weft/weft/internal/buffer"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/wire"
+)
+
+// An active message is a message in a space of its own, whose tag holds the handler's id and the
+// header's length. A small one is its header and payload in a row. A large one waits to be
+// matched, and its header travels in the announcement.
+const (
+	idShift   = 32
+	apartFlag = 1 << 31
+)
+
+// SendActive sends an active message, and returns once its buffers may be reused.
+func (l *Link) SendActive(ctx context.Context, id uint32, header, data []byte) error {
+	if len(header) > wire.MaxHeader {
+		return fault.NotSent(l.fault(fault.ErrTooLarge, fmt.Errorf("its header has %d bytes, and the limit is %d", len(header), wire.MaxHeader)))
+	}
+	f, tag := l.builtinFlow(wire.ActiveSpace), uint64(id)<<idShift|uint64(len(header))
+	switch {
+	case len(header)+len(data) > wire.MaxInline:
+		if err := ctx.Err(); err != nil {
+			return fault.NotSent(err)
+		}
+		l.out.mu.Lock()
+		return f.sendAndWait(ctx, tag|apartFlag, buffer.Bytes(data), SendOptions{Synchronous: true, header: header})
+	case len(header) == 0:
+		return f.Send(ctx, tag, data)
+	default:
+		scratch := borrowScratch()
+		defer scratches.Put(scratch)
+		return f.Send(ctx, tag, append(append(scratch[:0], header...), data...))
+	}
+}
+
+// Active is an active message, as its handler sees it.
+type Active struct {
+	From         *Link
+	Header, Data []byte
+	Borrowed     bool // Data will be used again after the handler
+}
+
+// Handler takes the active messages of one id.
+type Handler struct {
+	Run       func(Active)
+	Alignment int // of Data; 0 for none
+	// Place, if set, chooses where a large payload lands, or declines it.
+	Place func(from *Link, header []byte, size int) (buffer.Buffer, bool)
+}
+
+// Handle sets the handler of id, or removes it if nil.
+func (h *Hub) Handle(id uint32, handler *Handler) {
+	h.progress.Lock()
+	defer h.progress.Unlock()
+	h.dispatcher.set(id, handler)
+	h.dispatcher.start()
+}
+
+// HandlerCounts returns how many active messages found no handler, and how many made theirs panic.
+func (h *Hub) HandlerCounts() (unhandled, panics uint64) {
+	return h.dispatcher.unhandled.Load(), h.dispatcher.panics.Load()
+}

@@ -1,0 +1,105 @@
+package link
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/weft/weft/internal/buffer"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/wire"
+)
+
+// The owner's answers to this side's accesses.
+
+// A flush reports the first refusal that it covers, so few need be kept.
+const maxRefusals = 64
+
+// refusal is of a write that had ended already.
+type refusal struct {
+	serial uint64
+	reason wire.Reason
+}
+
+func (l *Link) onResult(frame []byte) error {
+	result, err := wire.ParseResult(frame)
+	if err != nil {
+		return err
+	}
+	l.out.mu.Lock()
+	defer l.unlockInPoll()
+	a, refused := l.out.awaiting[result.ID], result.Kind == wire.KindRefusal
+	switch {
+	case result.ID > l.out.serial || a != nil && a.frame.Kind == wire.KindGet && !refused:
+		return fmt.Errorf("it answered access %d out of turn", result.ID)
+	case a == nil && refused:
+		l.out.refusals = append(l.out.refusals[:min(len(l.out.refusals), maxRefusals-1)], refusal{result.ID, wire.Reason(result.Value)})
+	case a == nil: // a cancelled put's
+	case a.frame.Kind == wire.KindSync:
+		delete(l.out.awaiting, result.ID)
+		l.tell(message.Fenced{Serial: result.ID})
+	default:
+		a.resolve(result)
+	}
+	return nil
+}
+
+func (a *access) resolve(result wire.Result) {
+	l, granted := a.link, result.Kind == wire.KindResult
+	if a.frame.Kind == wire.KindMap {
+		l.mapped(a, granted)
+		l.confirm(result.ID)
+	}
+	if !granted {
+		a.end(l.fault(fault.ErrAccess, fmt.Errorf("%d bytes at offset %d: %w", a.status.Len, a.frame.Offset, wire.Reason(result.Value))))
+		return
+	}
+	if !a.done.Finished() {
+		a.value = result.Value
+	}
+	a.end(nil)
+}
+
+// confirm records that the writes up to serial are in the peer's memory.
+func (l *Link) confirm(serial uint64) {
+	l.out.confirmed = max(l.out.confirmed, serial)
+	l.out.stirred = l.out.stirred || !l.out.accesses.Empty()
+}
+
+// takeRefusal returns the first refusal among the writes up to serial, and forgets them all.
+func (l *Link) takeRefusal(serial uint64) (err error) {
+	l.out.refusals = slices.DeleteFunc(l.out.refusals, func(r refusal) bool {
+		if r.serial <= serial && err == nil {
+			err = l.fault(fault.ErrAccess, fmt.Errorf("an earlier put or atomic was refused: %w", r.reason))
+		}
+		return r.serial <= serial
+	})
+	return err
+}
+
+func (p *path) onReply(data wire.Data, payload []byte, bulk int) error {
+	l := p.link
+	l.out.mu.Lock()
+	a := l.out.awaiting[data.ID]
+	l.out.mu.Unlock()
+	switch {
+	case a == nil && data.Counted: // its refusal came first, on another lane
+		p.land(nowhere{}, 0, payload, bulk, true)
+	case a == nil || a.frame.Kind != wire.KindGet || !fits(data, len(payload)+bulk, a.got, a.status.Len):
+		return fmt.Errorf("it sent a reply to access %d that was not asked for", data.ID)
+	default:
+		p.land(a, int(data.Offset), payload, bulk, data.Counted)
+	}
+	return nil
+}
+
+func (a *access) memory() buffer.Buffer { return a.buf }
+
+func (a *access) arrived(n int) {
+	if a.got += n; a.got < a.status.Len {
+		return
+	}
+	a.link.out.mu.Lock()
+	defer a.link.unlockInPoll()
+	a.end(nil)
+}

@@ -1,0 +1,38 @@
+package link
+
+import (
+	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/wire"
+)
+
+// Fence makes later writes to the peer's memory take effect after earlier ones. The first lane
+// keeps that order by itself. So the fence is a marker on it, which leaves once earlier striped
+// puts have landed; until the actor releases it, no later write takes a rail or a view.
+func (l *Link) Fence() error {
+	l.out.mu.Lock()
+	if l.out.refusal != nil || l.out.lastWrite <= l.out.confirmed || l.out.fence != nil && l.out.lastWrite < l.out.fence.frame.ID {
+		defer l.out.mu.Unlock()
+		return l.out.refusal
+	}
+	marker := l.newAccess(wire.KindSync, &wire.Key{}, 0)
+	l.submit(marker)
+	l.out.fence = marker
+	l.lastGrant.Store(nil)
+	l.unlockOut()
+	l.tell(message.Fence{Serial: marker.frame.ID})
+	return nil
+}
+
+// ReleaseFences ends the fences up to serial. It is the actor's to call.
+func (l *Link) ReleaseFences(serial uint64) {
+	l.out.mu.Lock()
+	defer l.unlockOut()
+	l.confirm(serial)
+	for a := l.out.pendingAccesses.Front(); a != nil && a.frame.ID <= serial; {
+		next := a.pendingNode.Next()
+		if a.frame.Kind == wire.KindSync {
+			a.end(nil)
+		}
+		a = next
+	}
+}

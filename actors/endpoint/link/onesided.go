@@ -1,0 +1,204 @@
+package link
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/weft/weft/internal/buffer"
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/wire"
+)
+
+// The calls for one-sided operations. Each is done in a view of the region if there is one,
+// and otherwise sent to the region's owner as an access.
+
+// Target is a place in a peer's region.
+type Target struct {
+	Key    *wire.Key
+	Offset int64
+}
+
+// Put writes data, and returns once data may be reused.
+func (l *Link) Put(ctx context.Context, to Target, data []byte) error {
+	return l.put(ctx, to, buffer.Bytes(data), false)
+}
+
+// PutTag writes data, and once that is in the region sends an empty message.
+func (l *Link) PutTag(ctx context.Context, to Target, data []byte, tag uint64) error {
+	if err := l.put(ctx, to, buffer.Bytes(data), true); err != nil {
+		return err
+	}
+	return fault.Partly(l.main.Send(ctx, tag, nil))
+}
+
+func (l *Link) put(ctx context.Context, to Target, data buffer.Buffer, confirmed bool) error {
+	a, err := l.startPut(ctx, to, data, true, confirmed)
+	if a != nil {
+		_, err = a.await(ctx)
+	}
+	return err
+}
+
+// StartPut begins a Put.
+func (l *Link) StartPut(ctx context.Context, to Target, data buffer.Buffer) *Request {
+	a, err := l.startPut(ctx, to, data, false, false)
+	return l.request(ctx, a, data.Len(), err)
+}
+
+// Get reads into buf.
+func (l *Link) Get(ctx context.Context, from Target, buf buffer.Buffer) error {
+	a, err := l.startGet(ctx, from, buf, true)
+	if a != nil {
+		_, err = a.await(ctx)
+	}
+	return err
+}
+
+// StartGet begins a Get.
+func (l *Link) StartGet(ctx context.Context, from Target, buf buffer.Buffer) *Request {
+	a, err := l.startGet(ctx, from, buf, false)
+	return l.request(ctx, a, buf.Len(), err)
+}
+
+// request returns the request of an access, or else of an operation that has ended already.
+func (l *Link) request(ctx context.Context, a *access, length int, err error) *Request {
+	if a != nil {
+		return a.follow(ctx)
+	}
+	r := &Request{progress: l.progress, op: over{}, status: Status{Len: length}}
+	r.finish(err)
+	return r
+}
+
+type over struct{}
+
+func (over) cancel(error) {}
+
+// begin checks what can be checked here, and returns the view to use if there is one.
+func (l *Link) begin(ctx context.Context, t Target, right wire.Rights, length int, patient bool) (*memory.Mapping, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, fault.NotSent(err)
+	}
+	if reason := check(t.Key, right, uint64(t.Offset), uint64(length)); reason != 0 || t.Offset < 0 {
+		return nil, l.denied(t, length, reason)
+	}
+	if right != wire.MayRead && t.Key.Rights != wire.AllRights {
+		return nil, nil
+	}
+	switch view := l.enterView(ctx, t.Key, patient); {
+	case view == nil:
+		return nil, nil
+	case !view.Live():
+		view.Leave()
+		return nil, l.denied(t, length, wire.BadKey)
+	case right != wire.MayRead && !view.Writable:
+		view.Leave()
+		return nil, nil
+	default:
+		return view, nil
+	}
+}
+
+func (l *Link) denied(t Target, length int, reason wire.Reason) error {
+	if *t.Key == (wire.Key{}) {
+		reason = wire.BadKey
+	} else if reason == 0 {
+		reason = wire.OutOfRange
+	}
+	return l.fault(fault.ErrAccess, fmt.Errorf("%d bytes at offset %d of a region of %d: %w", length, t.Offset, t.Key.Size, reason))
+}
+
+// startPut returns the access to wait for, or nil if there is nothing to wait for.
+func (l *Link) startPut(ctx context.Context, to Target, data buffer.Buffer, patient, confirmed bool) (*access, error) {
+	length := data.Len()
+	flat, isFlat := data.Flat()
+	view, err := l.begin(ctx, to, wire.MayWrite, length, patient)
+	if err != nil {
+		return nil, err
+	}
+	if view != nil {
+		if dst := view.Bytes[to.Offset:][:length]; isFlat {
+			memory.Copy(dst, flat)
+		} else {
+			data.Gather(dst, 0)
+		}
+		view.Barrier()
+		l.wroteView(view, to.Key.Region)
+		view.Leave()
+		return nil, nil
+	}
+
+	l.out.mu.Lock()
+	defer l.unlockOut()
+	frame := accessTo(wire.KindPut, to.Key, to.Offset)
+	frame.Length = uint64(length)
+	if isFlat && length <= wire.MaxInline && !confirmed && l.accessAtOnce(&frame, flat) {
+		return nil, nil
+	}
+	a := l.newAccess(wire.KindPut, to.Key, to.Offset)
+	a.frame, a.buf, a.status.Len, a.answered = frame, data, length, confirmed
+	l.submit(a)
+	return a, nil
+}
+
+func (l *Link) startGet(ctx context.Context, from Target, buf buffer.Buffer, patient bool) (*access, error) {
+	length := buf.Len()
+	view, err := l.begin(ctx, from, wire.MayRead, length, patient)
+	if err != nil {
+		return nil, err
+	}
+	if view != nil {
+		if flat, ok := buf.Flat(); ok {
+			memory.Read(flat, view.Bytes[from.Offset:])
+		} else {
+			buf.Scatter(0, view.Bytes[from.Offset:][:length])
+		}
+		view.Leave()
+		return nil, nil
+	}
+
+	l.out.mu.Lock()
+	defer l.unlockOut()
+	a := l.newAccess(wire.KindGet, from.Key, from.Offset)
+	a.frame.Length, a.buf, a.status.Len = uint64(length), buf, length
+	l.submit(a)
+	return a, nil
+}
+
+// Atomic applies op to a word. If it fetches, it waits for the word's old value.
+func (l *Link) Atomic(ctx context.Context, at Target, op memory.Atomic, fetches bool) (uint64, error) {
+	if !op.Valid() {
+		return 0, errNoAtomic
+	}
+	if at.Offset&int64(op.Width-1) != 0 {
+		return 0, l.denied(at, int(op.Width), wire.Misaligned)
+	}
+	view, err := l.begin(ctx, at, wire.MayAtomic, int(op.Width), true)
+	if err != nil {
+		return 0, err
+	}
+	if view == nil {
+		return l.atomicThroughOwner(ctx, at, op, fetches)
+	}
+	old := op.Apply(view.Bytes[at.Offset:])
+	l.wroteView(view, at.Key.Region)
+	view.Leave()
+	return old, nil
+}
+
+func (l *Link) atomicThroughOwner(ctx context.Context, at Target, op memory.Atomic, fetches bool) (uint64, error) {
+	frame := accessTo(wire.KindAtomic, at.Key, at.Offset)
+	frame.Op, frame.Width, frame.Length, frame.At, frame.Fetches = op.Op, op.Width, op.Operand, op.Compare, fetches
+	l.out.mu.Lock()
+	if !fetches && l.accessAtOnce(&frame, nil) {
+		l.out.mu.Unlock()
+		return 0, nil
+	}
+	a := l.newAccess(wire.KindAtomic, at.Key, at.Offset)
+	a.frame, a.status.Len, a.answered = frame, int(op.Width), fetches
+	l.submit(a)
+	l.unlockOut()
+	_, err := a.await(ctx)
+	return a.value, err
+}

@@ -1,0 +1,186 @@
+package link
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/weft/weft/internal/buffer"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/wire"
+)
+
+// Region is memory that peers may reach with its key.
+type Region struct {
+	hub     *Hub
+	key     wire.Key
+	buf     buffer.Buffer
+	mapping *memory.Mapping // nil unless weft allocated the memory
+
+	// Guarded by the baton.
+	revoked error
+	watch   *watch
+
+	mu    sync.Mutex         // taken after any other lock
+	users map[*Link]struct{} // that must hear of the revocation; nil after it
+}
+
+// Alloc returns a region of new memory, which peers on this host can map.
+func (h *Hub) Alloc(size int, rights wire.Rights) (*Region, error) {
+	if size < 0 {
+		return nil, fmt.Errorf("weft: a region cannot have %d bytes", size)
+	}
+	mapping, err := memory.New(size, rights == wire.AllRights)
+	if err != nil {
+		return nil, fmt.Errorf("weft: %w", err)
+	}
+	r, err := h.addRegion(buffer.Bytes(mapping.Bytes), rights, mapping)
+	if err != nil {
+		mapping.Close()
+	}
+	return r, err
+}
+
+// Register returns a region of the caller's memory.
+func (h *Hub) Register(buf buffer.Buffer, rights wire.Rights) (*Region, error) {
+	return h.addRegion(buf, rights, nil)
+}
+
+func (h *Hub) addRegion(buf buffer.Buffer, rights wire.Rights, mapping *memory.Mapping) (*Region, error) {
+	if rights&^wire.AllRights != 0 {
+		return nil, fmt.Errorf("weft: access %#x is not made of RemoteRead, RemoteWrite and RemoteAtomic", uint8(rights))
+	}
+	var random [8 + len(wire.Secret{})]byte
+	_, _ = rand.Read(random[:]) // never fails
+	r := &Region{hub: h, buf: buf, mapping: mapping, users: map[*Link]struct{}{}, key: wire.Key{
+		Region: binary.LittleEndian.Uint64(random[:]), Secret: wire.Secret(random[8:]), Size: uint64(buf.Len()), Rights: rights,
+	}}
+	r.key.Shareable = r.shareable() && rights&wire.MayRead != 0
+
+	h.progress.Lock()
+	defer h.progress.Unlock()
+	if h.err != nil {
+		return nil, h.err
+	}
+	h.regions[r.key.Region] = r
+	if r.shareable() {
+		all := slices.Clone(*h.shareable.Load())
+		h.shareable.Store(new(slices.Insert(all, after(all, memory.Address(mapping.Bytes)), r)))
+	}
+	return r, nil
+}
+
+func (r *Region) shareable() bool { return r.mapping != nil && r.mapping.Fd >= 0 && r.key.Size > 0 }
+
+// after returns the index of the first region that starts after address.
+func after(regions []*Region, address uintptr) int {
+	return sort.Search(len(regions), func(i int) bool { return memory.Address(regions[i].mapping.Bytes) > address })
+}
+
+// regionHolding returns the shareable region that data lies in, if any, and where. It needs no lock.
+func (h *Hub) regionHolding(data []byte) (r *Region, offset uint64) {
+	all := *h.shareable.Load()
+	if i := after(all, memory.Address(data)); i > 0 {
+		r = all[i-1]
+		if offset = uint64(memory.Address(data) - memory.Address(r.mapping.Bytes)); within(offset, uint64(len(data)), r.key.Size) {
+			return r, offset
+		}
+	}
+	return nil, 0
+}
+
+// permit returns the region that an access may use, or else why not. It runs under the baton.
+func (h *Hub) permit(access *wire.Access, right wire.Rights, length uint64) (*Region, wire.Reason) {
+	r := h.regions[access.Region]
+	if r == nil || subtle.ConstantTimeCompare(r.key.Secret[:], access.Secret[:]) != 1 {
+		return nil, wire.BadKey
+	}
+	if reason := check(&r.key, right, access.Offset, length); reason != 0 {
+		return nil, reason
+	}
+	return r, 0
+}
+
+// check returns why key does not cover an access, or 0.
+func check(key *wire.Key, right wire.Rights, offset, length uint64) wire.Reason {
+	switch {
+	case key.Rights&right == 0:
+		return wire.Forbidden
+	case !within(offset, length, key.Size):
+		return wire.OutOfRange
+	}
+	return 0
+}
+
+// Key returns the region's key.
+func (r *Region) Key() wire.Key { return r.key }
+
+// Bytes returns the region's memory, or nil if that is not in one piece.
+func (r *Region) Bytes() []byte {
+	flat, _ := r.buf.Flat()
+	return flat
+}
+
+// Close revokes the key, and unmaps memory that weft allocated.
+func (r *Region) Close() {
+	r.hub.progress.Lock()
+	r.revoke(errRegionClosed)
+	r.hub.progress.Unlock()
+	if r.mapping != nil {
+		r.mapping.Close()
+	}
+}
+
+// revoke ends all use of the region. It runs under the baton.
+func (r *Region) revoke(cause error) {
+	if r.revoked != nil {
+		return
+	}
+	h := r.hub
+	r.revoked = cause
+	delete(h.regions, r.key.Region)
+	if r.mapping != nil {
+		r.mapping.Revoke()
+		h.shareable.Store(new(slices.DeleteFunc(slices.Clone(*h.shareable.Load()), func(other *Region) bool { return other == r })))
+	}
+	r.watch.end(cause)
+
+	r.mu.Lock()
+	users := r.users
+	r.users = nil
+	r.mu.Unlock()
+	for l := range users {
+		l.forsake(r)
+	}
+}
+
+// use has l told when r is revoked, and returns false if it has been. It runs under l's send lock.
+func (r *Region) use(l *Link) bool {
+	if _, known := l.out.regions[r]; known {
+		return true
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.users == nil {
+		return false
+	}
+	if l.out.regions == nil {
+		l.out.regions = map[*Region]bool{}
+	}
+	r.users[l], l.out.regions[r] = struct{}{}, false
+	return true
+}
+
+// leaveRegions undoes every use, at the link's end.
+func (l *Link) leaveRegions() {
+	for r := range l.out.regions {
+		r.mu.Lock()
+		delete(r.users, l)
+		r.mu.Unlock()
+	}
+	l.out.regions = nil
+}

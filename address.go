@@ -1,0 +1,60 @@
+package weft
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"strings"
+
+	"github.com/weft/weft/wire"
+)
+
+// Address names one worker and the places where it may be reached. It can be passed by any means,
+// as bytes or as text, and is no secret.
+type Address struct{ inner wire.Address }
+
+// Address returns the worker's address, so that peers can connect without a [Listener]. The first
+// call opens a port: on loopback, or with [Insecure] on every device. Endpoints that come that
+// way are met as [Status.From].
+func (w *Worker) Address() (Address, error) {
+	inner, err := w.engine.Address()
+	return Address{inner}, err
+}
+
+// DialAddress is [Worker.Dial] for an [Address]. Only the worker that it names will do.
+func (w *Worker) DialAddress(ctx context.Context, addr Address, opts ...DialOption) (*Endpoint, error) {
+	given, err := dialOptions(opts)
+	if err != nil {
+		return nil, err
+	}
+	l, err := w.engine.DialAddress(ctx, addr.inner, given)
+	return (*Endpoint)(l), err
+}
+
+// MarshalBinary packs the address.
+func (a Address) MarshalBinary() ([]byte, error) { return a.inner.Pack(), nil }
+
+// UnmarshalBinary unpacks an address, of this release or an earlier one.
+func (a *Address) UnmarshalBinary(packed []byte) error {
+	inner, err := wire.UnpackAddress(packed)
+	if err != nil {
+		return fmt.Errorf("weft: %w", err)
+	}
+	a.inner = inner
+	return nil
+}
+
+// MarshalText returns the bytes of String.
+func (a Address) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// UnmarshalText reads what String wrote, with any space around it.
+func (a *Address) UnmarshalText(text []byte) error {
+	packed, err := base64.RawURLEncoding.DecodeString(strings.TrimSpace(string(text)))
+	if err != nil {
+		return fmt.Errorf("weft: this is not a weft address: %w", err)
+	}
+	return a.UnmarshalBinary(packed)
+}
+
+// String returns the packed address as one word, which is safe in a URL or a shell.
+func (a Address) String() string { return base64.RawURLEncoding.EncodeToString(a.inner.Pack()) }

@@ -1,0 +1,84 @@
+package weft
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/wire"
+)
+
+// Access is what a region's key lets a peer do. Its values combine with |.
+type Access uint8
+
+// The rights.
+const (
+	RemoteRead   = Access(wire.MayRead)
+	RemoteWrite  = Access(wire.MayWrite)
+	RemoteAtomic = Access(wire.MayAtomic)
+)
+
+// Region is memory that peers who have its [Key] may read and write without the program's help.
+type Region link.Region
+
+// Alloc returns a region of size new zero bytes. This is the fast kind: a peer on this host maps
+// it, to read if access allows that, and to write if access allows everything. A large message
+// that is sent from it is copied only once, for which its receiver maps the region too.
+func (w *Worker) Alloc(size int, access Access, _ ...RegionOption) (*Region, error) {
+	r, err := w.engine.Hub().Alloc(size, wire.Rights(access))
+	return (*Region)(r), err
+}
+
+// Register makes a region of the program's own memory.
+func (w *Worker) Register(buf Buffer, access Access, _ ...RegionOption) (*Region, error) {
+	r, err := w.engine.Hub().Register(buf.inner, wire.Rights(access))
+	return (*Region)(r), err
+}
+
+// Bytes returns the region's memory, or nil if that is in several pieces.
+func (r *Region) Bytes() []byte { return (*link.Region)(r).Bytes() }
+
+// Key returns the key to give to peers.
+func (r *Region) Key() Key { return Key{(*link.Region)(r).Key()} }
+
+// WaitChange waits until a peer's put or atomic has made the aligned 8-byte word at offset differ
+// from old, and returns the word. The program's own stores do not wake it.
+func (r *Region) WaitChange(ctx context.Context, offset int64, old uint64) (uint64, error) {
+	return (*link.Region)(r).WaitChange(ctx, offset, old)
+}
+
+// Close revokes the key at once. Registered memory is then the program's alone; that of Alloc is
+// unmapped, and must not be touched again. Closing the worker only revokes the key.
+// Close may be repeated, and returns nil.
+func (r *Region) Close() error {
+	(*link.Region)(r).Close()
+	return nil
+}
+
+// Key is the right to a region. It is a secret, works only on endpoints to the region's worker,
+// and can be compared with ==.
+type Key struct{ inner wire.Key }
+
+// Len returns the length of the key's region.
+func (k Key) Len() int64 { return int64(k.inner.Size) }
+
+// MarshalBinary packs the key.
+func (k Key) MarshalBinary() ([]byte, error) { return k.inner.Pack(), nil }
+
+// UnmarshalBinary unpacks a key, of this release or an earlier one.
+func (k *Key) UnmarshalBinary(packed []byte) error {
+	inner, err := wire.UnpackKey(packed)
+	if err != nil {
+		return fmt.Errorf("weft: %w", err)
+	}
+	k.inner = inner
+	return nil
+}
+
+// String describes the key without its secret.
+func (k Key) String() string {
+	return fmt.Sprintf("key of region %016x, %d bytes", k.inner.Region, k.inner.Size)
+}
+
+// Format prints String for every verb, so that none shows the secret.
+func (k Key) Format(f fmt.State, _ rune) { _, _ = f.Write([]byte(k.String())) }
