@@ -18,6 +18,7 @@ type hostInfo struct {
 	Transports []transportInfo `json:"transports"`
 	Devices    []tcp.Device    `json:"devices"`
 	Settings   []config.Value  `json:"settings"`
+	Peer       *peerInfo       `json:"peer,omitempty"`
 }
 
 type transportInfo struct {
@@ -29,13 +30,21 @@ type transportInfo struct {
 func infoCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:   "info",
+		Use:   "info [HOST:PORT]",
 		Short: "List transports, network devices and the settings in force",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Long: `List transports, network devices and the settings in force.
+With an address, also dial the worker there, such as a "weft perf --listen", and list the lanes to it
+and the protocol for each size of message. Times are estimates from before any transfer.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
 			info, err := gatherInfo()
 			if err != nil {
 				return err
+			}
+			if len(args) > 0 {
+				if info.Peer, err = askPeer(cmd.Context(), args[0]); err != nil {
+					return err
+				}
 			}
 			if asJSON {
 				return jsonEncoder(cmd.OutOrStdout()).Encode(info)
@@ -96,6 +105,9 @@ func (h hostInfo) print(out io.Writer) error {
 	fmt.Fprintln(table, "\nSETTING\tVALUE\tSOURCE\tMEANING")
 	for _, value := range h.Settings {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", value.Name, cmp.Or(value.Text, "-"), value.Source, value.Help)
+	}
+	if h.Peer != nil {
+		h.Peer.print(table)
 	}
 	return table.Flush()
 }

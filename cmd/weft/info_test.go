@@ -30,6 +30,28 @@ func TestInfoAsJSON(t *testing.T) {
 	}))
 }
 
+func TestInfoDescribesAPeerAndLeavesItServing(t *testing.T) {
+	_, address := listen(t)
+	printed := succeed(t, tool(t, "WEFT_TRANSPORTS=tcp", "info", address))
+	require.Regexp(t, `(?m)^0 +tcp +\S+ +127.0.0.1:\d+ `, printed)
+	require.Regexp(t, `(?m)^0 +\d+\w? +inline +\S+s +\S+s$`, printed)
+
+	peer := decoded[hostInfo](t, tool(t, "", "info", address, "--json")).Peer
+	require.Positive(t, peer.Lanes[0].Bandwidth)
+	next := 0
+	for _, protocol := range peer.Protocols {
+		require.Equal(t, next, protocol.From)
+		require.Positive(t, protocol.FromTime)
+		if protocol.To != nil {
+			next = *protocol.To + 1
+		}
+	}
+	require.Nil(t, peer.Protocols[len(peer.Protocols)-1].To)
+
+	require.Contains(t, succeed(t, tool(t, "", "perf", address, "-t", "tag_lat", "-s", "8", "-n", "10")), "tag_lat")
+	require.Contains(t, fail(t, tool(t, "", "info", "nowhere")), "HOST:PORT")
+}
+
 func TestWrongSettingFailsEveryCommand(t *testing.T) {
 	for _, command := range []string{"info", "perf"} {
 		require.Regexp(t, `WEFT_PROGRESS.*auto, pinned`, fail(t, tool(t, "WEFT_PROGRESS=fast", command)))

@@ -34,7 +34,7 @@ func tool(t *testing.T, settings string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, self, args...)
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "WEFT_") })
 	// The race detector would otherwise sleep for a second at each exit.
-	cmd.Env = slices.Concat(inherited, strings.Fields(settings), []string{beToolVariable + "=1", "GORACE=atexit_sleep_ms=0"})
+	cmd.Env = slices.Concat(inherited, []string{"WEFT_NET_DEVICES=lo,lo0"}, strings.Fields(settings), []string{beToolVariable + "=1", "GORACE=atexit_sleep_ms=0"})
 	return cmd
 }
 

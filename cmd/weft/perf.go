@@ -13,14 +13,15 @@ import (
 func perfCommand() *cobra.Command {
 	var flags perfFlags
 	cmd := &cobra.Command{
-		Use:   "perf [HOST:PORT]",
+		Use:   "perf [HOST:PORT...]",
 		Short: "Measure latency, message rate and bandwidth between two processes",
 		Long:  perfHelp(),
 		Example: `  weft perf
   weft perf -t tag_lat,tag_bw -s 8:1M
+  weft perf -t put_bw,tag_bw -s 1M --memory alloc --pairs 2
   WEFT_TRANSPORTS=tcp weft perf -t tag_rate -s 8 -n 100000 --json
   WEFT_INSECURE=true weft perf --listen :7000    # then, on another host: weft perf HOST:7000`,
-		Args: cobra.MaximumNArgs(1),
+		Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			run, err := flags.plan(cmd, args)
 			if err != nil {
@@ -43,6 +44,8 @@ func perfHelp() string {
 	fmt.Fprintf(&help, `Measure latency, message rate and bandwidth against the "weft perf --listen" at HOST:PORT.
 With no address, perf starts a peer process of its own. The WEFT_* settings apply.
 Every row warms up first. Messages hold random bytes, and may be up to %s long.
+A get or an atomic on mapped memory is quicker than the clock, so each sample is a mean of several.
+With --pairs, rates are totals, the median is the mean of the pairs' and p99 is the worst pair's.
 
 Tests:`, perf.FormatSize(perf.MaxSize))
 	for _, test := range perf.Tests {

@@ -3,65 +3,50 @@ package main
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/weft/weft"
 	"github.com/weft/weft/internal/perf"
 )
 
-// Dialling and parting take a few round trips, so a server that needs longer is stuck.
-const patience = 10 * time.Second
-
 type perfClient struct {
-	address    string // empty to start a peer
+	addresses  []string // one for each pair; empty to start a peer
 	rows       []perf.Row
 	json       bool
 	cpuProfile string
 }
 
-func (c perfClient) run(cmd *cobra.Command) (err error) {
-	worker, err := weft.NewWorker()
-	if err != nil {
-		return err
-	}
-	defer worker.Close()
-	if c.address == "" {
-		peer, startErr := startPeer(cmd.ErrOrStderr(), c.cpuProfile)
-		if startErr != nil {
-			return startErr
-		}
-		defer func() { err = cmp.Or(err, peer.stop()) }()
-		c.address = peer.address
-	}
-
-	out := cmd.OutOrStdout()
-	if !c.json {
-		return c.measure(cmd.Context(), worker, (&perfTable{out: out}).add)
-	}
-	var results []perf.Result
-	if err := c.measure(cmd.Context(), worker, func(r perf.Result) { results = append(results, r) }); err != nil {
-		return err
-	}
-	return jsonEncoder(out).Encode(results)
+// meter measures rows: with one pair of processes, or with several at once.
+type meter interface {
+	measure(context.Context, perf.Row) (perf.Result, error)
+	close(context.Context) error
 }
 
-func (c perfClient) measure(ctx context.Context, worker *weft.Worker, report func(perf.Result)) error {
-	dialling, cancelDial := context.WithTimeout(ctx, patience)
-	defer cancelDial()
-	server, err := worker.Dial(dialling, c.address)
+func (c perfClient) run(cmd *cobra.Command) (err error) {
+	var m meter
+	if len(c.addresses) == 1 {
+		m, err = openPair(cmd, c.addresses[0], c.cpuProfile)
+	} else {
+		m, err = startPairs(cmd, c.addresses, c.cpuProfile)
+	}
 	if err != nil {
 		return err
 	}
+	defer func() { err = cmp.Or(err, m.close(cmd.Context())) }()
+
+	table := perfTable{out: cmd.OutOrStdout()}
+	var results []perf.Result
 	for _, row := range c.rows {
-		result, err := perf.Measure(ctx, worker, server, row)
+		result, err := m.measure(cmd.Context(), row)
 		if err != nil {
 			return err
 		}
-		report(result)
+		if results = append(results, result); !c.json {
+			table.add(result)
+		}
 	}
-	parting, cancelParting := context.WithTimeout(ctx, patience)
-	defer cancelParting()
-	return server.Shutdown(parting)
+	if !c.json {
+		return nil
+	}
+	return jsonEncoder(cmd.OutOrStdout()).Encode(results)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,9 +17,10 @@ import (
 // perfFlags holds the flags as typed, so that errors can quote them.
 type perfFlags struct {
 	tests, sizes, count, duration string
+	memory, pairs                 string
 	json, verify                  bool
 	listen, cpuProfile            string
-	isPeer                        bool
+	isPeer, isPaired              bool
 }
 
 // perfRole is the client or the server, with its flags checked.
@@ -37,34 +39,59 @@ func (f *perfFlags) define(cmd *cobra.Command) {
 	set.StringVarP(&f.sizes, "size", "s", "", "message `sizes`: 64K, a list such as 8,4K or a sweep such as 8:1M (default: a few for each test)")
 	set.StringVarP(&f.count, "count", "n", "", "the `number` of iterations in each row (default: as many as fit in --duration)")
 	set.StringVarP(&f.duration, "duration", "d", "400ms", "the `time` that each row runs for, after its warm-up")
+	set.StringVar(&f.memory, "memory", "", "the `kind` of memory that regions are made of and messages leave from: heap or alloc\n(default: alloc for put, get and atomic tests, heap for the others)")
+	set.StringVar(&f.pairs, "pairs", "1", "run this `number` of pairs of processes at once, and report their totals")
 	set.BoolVar(&f.json, "json", false, "print a JSON array of the rows in place of the table")
 	set.BoolVar(&f.verify, "verify", false, "vary and check every payload, which costs time")
 	set.StringVar(&f.listen, "listen", "", "serve clients at `HOST:PORT`, one after another, until interrupted")
 	set.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`, and that of perf's own peer to FILE.peer")
 	set.BoolVar(&f.isPeer, peerFlag, false, "")
 	set.Lookup(peerFlag).Hidden = true
+	set.BoolVar(&f.isPaired, pairedFlag, false, "")
+	set.Lookup(pairedFlag).Hidden = true
 }
 
 func (f *perfFlags) plan(cmd *cobra.Command, args []string) (perfRole, error) {
 	if cmd.Flags().Changed("listen") {
 		return f.planServer(cmd, args)
 	}
-	client := perfClient{json: f.json, cpuProfile: f.cpuProfile}
-	var err error
-	if len(args) > 0 {
-		if client.address, err = parseAddress(args[0]); err != nil {
-			return nil, fmt.Errorf("address %q: %w", args[0], err)
+	addresses, err := f.addresses(args)
+	if err != nil {
+		return nil, err
+	}
+	if f.isPaired {
+		return pairedClient{address: addresses[0], cpuProfile: f.cpuProfile}, nil
+	}
+	rows, err := f.rows(cmd)
+	return perfClient{addresses: addresses, rows: rows, json: f.json, cpuProfile: f.cpuProfile}, err
+}
+
+// addresses returns each pair's server, or nothing where the pair is to start its own.
+func (f *perfFlags) addresses(args []string) ([]string, error) {
+	pairs, err := strconv.Atoi(withoutSpaces(f.pairs))
+	if err != nil || pairs < 1 || pairs > maxPairs {
+		return nil, fmt.Errorf("--pairs %q: give a whole number from 1 to %d", f.pairs, maxPairs)
+	}
+	if len(args) > 0 && len(args) != pairs {
+		return nil, fmt.Errorf("--pairs is %d: give one HOST:PORT for each pair, or none", pairs)
+	}
+	addresses := make([]string, pairs)
+	for i, arg := range args {
+		if addresses[i], err = parseAddress(arg); err != nil {
+			return nil, fmt.Errorf("address %q: %w", arg, err)
+		}
+		if slices.Contains(addresses[:i], addresses[i]) {
+			return nil, fmt.Errorf("address %q: a server takes one client at a time, so each pair needs its own", arg)
 		}
 	}
-	client.rows, err = f.rows(cmd)
-	return client, err
+	return addresses, nil
 }
 
 func (f *perfFlags) planServer(cmd *cobra.Command, args []string) (perfRole, error) {
 	if len(args) > 0 {
 		return nil, errors.New("give --listen HOST:PORT to serve or HOST:PORT to measure, not both")
 	}
-	for _, name := range []string{"test", "size", "count", "duration", "json", "verify"} {
+	for _, name := range []string{"test", "size", "count", "duration", "memory", "pairs", "json", "verify"} {
 		if cmd.Flags().Changed(name) {
 			return nil, fmt.Errorf("--%s is the client's to choose; leave it out with --listen", name)
 		}
@@ -80,6 +107,11 @@ func (f *perfFlags) rows(cmd *cobra.Command) (rows []perf.Row, err error) {
 	row := perf.Row{Verify: f.verify}
 	if row.Count, row.Duration, err = f.length(cmd); err != nil {
 		return nil, err
+	}
+	if cmd.Flags().Changed("memory") {
+		if row.Memory, err = perf.ParseMemory(f.memory); err != nil {
+			return nil, fmt.Errorf("--memory: %w", err)
+		}
 	}
 	for name := range strings.SplitSeq(f.tests, ",") {
 		if row.Test, err = perf.Find(name); err != nil {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -16,31 +17,66 @@ import (
 )
 
 func TestEveryTestVerifiesOnEveryTransport(t *testing.T) {
-	var names []string
-	for _, test := range perf.Tests {
-		names = append(names, test.Name)
-	}
-	sizes := []int{0, 8, 8 << 10}
 	for _, transport := range decoded[hostInfo](t, tool(t, "WEFT_TRANSPORTS=^self", "info", "--json")).Transports {
 		for _, progress := range []string{"auto", "pinned"} {
 			t.Run(transport.Name+"/"+progress, func(t *testing.T) {
 				if transport.Unusable != "" {
 					t.Skip(transport.Unusable)
 				}
-				results := decoded[[]perf.Result](t, tool(t, "WEFT_TRANSPORTS="+transport.Name+" WEFT_PROGRESS="+progress,
-					"perf", "-t", strings.Join(names, ","), "-s", "0,8,8K", "-d", "5ms", "--verify", "--json"))
-				require.Len(t, results, len(names)*len(sizes))
-				for i, result := range results {
-					require.Equal(t, names[i/len(sizes)], result.Test)
-					require.Equal(t, sizes[i%len(sizes)], result.Size)
-					require.Equal(t, transport.Name, result.Transport)
-					require.True(t, result.Verified)
-					require.Positive(t, result.Iterations)
-					require.NotEqual(t, result.Latency == nil, result.Throughput == nil)
+				settings := "WEFT_TRANSPORTS=" + transport.Name + " WEFT_PROGRESS=" + progress
+				for _, memory := range []perf.Memory{perf.Heap, perf.Alloc} {
+					for _, size := range []int{0, 8, 8 << 10, 1 << 20} {
+						verifyEveryTest(t, settings, transport.Name, memory, size)
+					}
 				}
 			})
 		}
 	}
+}
+
+func verifyEveryTest(t *testing.T, settings, transport string, memory perf.Memory, size int) {
+	t.Helper()
+	var names []string
+	for _, test := range perf.Tests {
+		if test.CheckSize(size) == nil {
+			names = append(names, test.Name)
+		}
+	}
+	results := decoded[[]perf.Result](t, tool(t, settings, "perf", "-t", strings.Join(names, ","),
+		"-s", perf.FormatSize(size), "--memory", string(memory), "-d", "2ms", "--verify", "--json"))
+	require.Len(t, results, len(names))
+	for i, result := range results {
+		require.Equal(t, names[i], result.Test)
+		require.Equal(t, size, result.Size)
+		require.Equal(t, transport, result.Transport)
+		require.Equal(t, memory, result.Memory)
+		require.True(t, result.Verified)
+		require.Positive(t, result.Iterations)
+		require.NotEqual(t, result.Latency == nil, result.Throughput == nil)
+	}
+}
+
+func TestPairsAreAddedUp(t *testing.T) {
+	results := decoded[[]perf.Result](t, tool(t, "", "perf", "--pairs", "3", "-t", "tag_bw,atomic_lat", "-s", "8", "-n", "100", "--json"))
+	require.Len(t, results, 2)
+	for _, result := range results {
+		require.Equal(t, 3, result.Pairs)
+		require.Equal(t, 300, result.Iterations)
+	}
+	require.InEpsilon(t, 300/results[0].Seconds, results[0].Throughput.Messages, 1e-6)
+	require.Equal(t, perf.Heap, results[0].Memory)
+	require.Equal(t, perf.Alloc, results[1].Memory)
+}
+
+// listen starts a server, which ends with the test at the latest.
+func listen(t *testing.T) (server *exec.Cmd, address string) {
+	t.Helper()
+	server = tool(t, "", "perf", "--listen", "127.0.0.1:0")
+	stdout, err := server.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, server.Start())
+	t.Cleanup(func() { _ = server.Wait() })
+	return server, strings.TrimPrefix(firstLine(t, stdout), listeningPrefix)
 }
 
 func TestTableHasARowForEachSizeOfASweep(t *testing.T) {
@@ -57,19 +93,19 @@ func TestServerOutlivesAKilledClientAndEndsOnInterrupt(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("no interrupt signal")
 	}
-	server := tool(t, "", "perf", "--listen", "127.0.0.1:0")
-	stdout, err := server.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, server.Start())
-	address := strings.TrimPrefix(firstLine(t, stdout), listeningPrefix)
+	server, address := listen(t)
 
-	killed := tool(t, "", "perf", address)
-	stdout, err = killed.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, killed.Start())
-	firstLine(t, stdout)
-	require.NoError(t, killed.Process.Kill())
-	require.Error(t, killed.Wait())
+	// Each of these has the server wait in another way.
+	for _, test := range []string{"tag_lat", "put_lat", "am_lat", "stream_lat"} {
+		killed := tool(t, "", "perf", address, "-t", test, "-s", "8:1M", "-d", "50ms", "--memory", "alloc")
+		stdout, err := killed.StdoutPipe()
+		require.NoError(t, err)
+		require.NoError(t, killed.Start())
+		firstLine(t, stdout)
+		time.Sleep(20 * time.Millisecond) // into the next row
+		require.NoError(t, killed.Process.Kill())
+		require.Error(t, killed.Wait())
+	}
 
 	for range 2 {
 		results := decoded[[]perf.Result](t, tool(t, "", "perf", address, "-t", "tag_rate", "-s", "8", "-n", "100", "--json"))
@@ -109,20 +145,26 @@ func TestCPUProfileCoversBothProcesses(t *testing.T) {
 
 func TestWrongFlagsNameThemselvesAndTheChoices(t *testing.T) {
 	for args, complaint := range map[string]string{
-		"-t tag_late":                      `--test.*"tag_late".*tag_lat, tag_rate, tag_bw`,
-		"-s big":                           `--size.*"big".*64K`,
-		"-s 1M:8":                          `--size.*smaller size to the larger`,
-		"-s 2G":                            `--size.*up to 1G`,
-		"-t burst_tail -s 1M":              `--size.*0 to 8K`,
-		"-n 0":                             `--count.*from 1 up`,
-		"-d 5":                             `--duration.*200ms`,
-		"-n 5 -d 1s":                       `--count.*--duration.*not both`,
-		"--sizes 8":                        `(?s)--sizes.*--size sizes`,
-		"localhost":                        `"localhost".*HOST:PORT`,
-		"--listen 7000":                    `--listen.*HOST:PORT`,
-		"--listen 127.0.0.1:0 -s 8":        `--size is the client's`,
-		"--listen 127.0.0.1:0 127.0.0.1:0": `not both`,
-		"--listen 0.0.0.0:0":               `WEFT_INSECURE`,
+		"-t tag_late":                       `--test.*"tag_late".*tag_lat, tag_rate, tag_bw`,
+		"-s big":                            `--size.*"big".*64K`,
+		"-s 1M:8":                           `--size.*smaller size to the larger`,
+		"-s 2G":                             `--size.*up to 1G`,
+		"-t burst_tail -s 1M":               `--size.*0 to 8K`,
+		"-t atomic_lat -s 16":               `--size.*only the sizes \[4 8\]`,
+		"-t put_lat -s 4":                   `--size.*from 8 to`,
+		"--memory stack":                    `--memory.*"stack".*heap, alloc`,
+		"--pairs 0":                         `--pairs.*from 1 to`,
+		"--pairs 2 127.0.0.1:0":             `one HOST:PORT for each pair`,
+		"--pairs 2 127.0.0.1:0 127.0.0.1:0": `each pair needs its own`,
+		"-n 0":                              `--count.*from 1 up`,
+		"-d 5":                              `--duration.*200ms`,
+		"-n 5 -d 1s":                        `--count.*--duration.*not both`,
+		"--sizes 8":                         `(?s)--sizes.*--size sizes`,
+		"localhost":                         `"localhost".*HOST:PORT`,
+		"--listen 7000":                     `--listen.*HOST:PORT`,
+		"--listen 127.0.0.1:0 -s 8":         `--size is the client's`,
+		"--listen 127.0.0.1:0 127.0.0.1:0":  `not both`,
+		"--listen 0.0.0.0:0":                `WEFT_INSECURE`,
 	} {
 		t.Run(args, func(t *testing.T) {
 			require.Regexp(t, complaint, fail(t, tool(t, "", strings.Fields("perf "+args)...)))

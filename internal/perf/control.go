@@ -22,6 +22,11 @@ type (
 		Test   string `json:"test"`
 		Size   int    `json:"size"`
 		Verify bool   `json:"verify"`
+		Memory Memory `json:"memory"`
+	}
+	// keyOffer lets the other half of a one-sided test at a region.
+	keyOffer struct {
+		Packed []byte `json:"key"`
 	}
 	// batchRequest starts Count iterations, or ends the row if that is 0. The server answers a
 	// batch with one verdict when it is ready and another when it has everything.
@@ -33,7 +38,7 @@ type (
 	}
 
 	control interface {
-		rowRequest | batchRequest | verdict
+		rowRequest | keyOffer | batchRequest | verdict
 	}
 )
 

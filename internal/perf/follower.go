@@ -41,23 +41,31 @@ func serveClient(ctx context.Context, worker *weft.Worker, peer *weft.Endpoint) 
 		if err != nil {
 			return err
 		}
-		test, refusal := request.validate()
-		if err := tellVerdict(ctx, peer, refusal); err != nil {
-			return err
-		}
-		if refusal != nil {
-			continue
-		}
-		f := &follower{side{worker, peer, newPayloads(request.Size, request.Verify)}}
-		if err := test.follow(ctx, f); err != nil {
+		f := &follower{side{worker: worker, peer: peer}}
+		if err := f.serveRow(ctx, request); err != nil {
 			return err
 		}
 	}
 }
 
+func (f *follower) serveRow(ctx context.Context, request rowRequest) error {
+	defer f.release()
+	test, refusal := request.validate()
+	if refusal == nil {
+		refusal = f.prepare(request)
+	}
+	if err := tellVerdict(ctx, f.peer, refusal); err != nil || refusal != nil {
+		return err
+	}
+	return test.follow(ctx, f)
+}
+
 func (r rowRequest) validate() (Test, error) {
 	test, err := Find(r.Test)
 	if err != nil {
+		return Test{}, err
+	}
+	if _, err := ParseMemory(string(r.Memory)); err != nil {
 		return Test{}, err
 	}
 	return test, test.CheckSize(r.Size)

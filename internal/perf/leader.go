@@ -24,6 +24,7 @@ type Row struct {
 	Count    int           // of iterations after the warm-up; 0 lets Duration decide
 	Duration time.Duration // after the warm-up
 	Verify   bool
+	Memory   Memory // empty for the test's own choice
 }
 
 // leader is the client's side of a row.
@@ -35,7 +36,7 @@ type leader struct {
 	iterations int
 	elapsed    time.Duration
 	samples    histogram
-	legs       int // how many one-way trips a sample spans
+	legs       int // how many one-way trips or operations a sample spans
 
 	batchStart time.Time
 	lastLap    time.Duration // since batchStart
@@ -51,13 +52,17 @@ func Measure(ctx context.Context, worker *weft.Worker, peer *weft.Endpoint, row 
 }
 
 func (l *leader) run(ctx context.Context) error {
-	if err := tell(ctx, l.peer, rowRequest{l.row.Test.Name, l.row.Size, l.row.Verify}); err != nil {
+	request := rowRequest{l.row.Test.Name, l.row.Size, l.row.Verify, cmp.Or(l.row.Memory, l.row.Test.memory, Heap)}
+	if err := tell(ctx, l.peer, request); err != nil {
 		return err
 	}
 	if err := hearVerdict(ctx, l.peer); err != nil {
 		return err
 	}
-	l.payloads = newPayloads(l.row.Size, l.row.Verify)
+	defer l.release()
+	if err := l.prepare(request); err != nil {
+		return err
+	}
 	return l.row.Test.lead(ctx, l)
 }
 

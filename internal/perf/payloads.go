@@ -22,34 +22,38 @@ type payloads struct {
 	mismatch       error // the first
 }
 
-func newPayloads(size int, verify bool) payloads {
-	p := payloads{inbox: make([]byte, size), random: make([]byte, size+distinctPayloads), verify: verify}
-	source := rand.NewChaCha8([32]byte{})
-	_, _ = source.Read(p.random)
-	_, _ = source.Read(p.inbox) // faults its pages in before any clock runs
+// newPayloads fills random, which is longer than a message by distinctPayloads.
+func newPayloads(random []byte, verify bool) payloads {
+	p := payloads{inbox: make([]byte, len(random)-distinctPayloads), random: random, verify: verify}
+	_, _ = rand.NewChaCha8([32]byte{}).Read(p.random)
+	copy(p.inbox, p.random) // faults its pages in before any clock runs
 	return p
 }
 
 // next returns the next message to send.
-func (p *payloads) next() []byte {
+func (p *payloads) next() []byte { return p.random[p.nextOffset():][:len(p.inbox)] }
+
+// nextOffset returns where the next message starts among the random bytes.
+func (p *payloads) nextOffset() int64 {
 	if !p.verify {
-		return p.random[:len(p.inbox)]
+		return 0
 	}
 	p.sent++
-	return p.window(p.sent)
+	return int64(p.sent % distinctPayloads)
 }
 
 // check notes a wrong message, and lets the batch go on so that both sides stay in step.
 func (p *payloads) check(got []byte) {
 	if p.verify {
-		p.compare(got)
+		p.compare(got, 0)
 	}
 }
 
-func (p *payloads) compare(got []byte) {
+// compare checks the next message from this offset on.
+func (p *payloads) compare(got []byte, from int) {
 	p.received++
-	if p.mismatch == nil && !bytes.Equal(got, p.window(p.received)) {
-		p.mismatch = fmt.Errorf("message %d, of %d bytes, is not what was sent", p.received, len(got))
+	if p.mismatch == nil && !bytes.Equal(got, p.window(p.received)[from:]) {
+		p.mismatch = fmt.Errorf("message %d, of %d bytes, is not what was sent", p.received, from+len(got))
 	}
 }
 

@@ -81,3 +81,32 @@ func TestSweepsDoubleAndKeepBothEnds(t *testing.T) {
 		require.Equal(t, want, sizes)
 	}
 }
+
+func TestVerifyCatchesWrongDataInEveryWayOfSending(t *testing.T) {
+	for _, test := range Tests {
+		t.Run(test.Name, func(t *testing.T) {
+			worker, peer := connect(t)
+			spoilt, size := test, 64
+			if test.onlyDefaultSizes {
+				size = test.Sizes[0]
+			}
+			spoilt.lead = func(ctx context.Context, l *leader) error {
+				l.sent++
+				return test.lead(ctx, l)
+			}
+			_, err := Measure(t.Context(), worker, peer, Row{Test: spoilt, Size: size, Duration: time.Millisecond, Verify: true})
+			require.Error(t, err)
+			require.Regexp(t, "is not what was sent|the word holds 0", err.Error())
+		})
+	}
+}
+
+func TestTotalCountsRatesOverTheSlowestPairsTime(t *testing.T) {
+	rates := Total([]Result{
+		{Iterations: 100, Seconds: 1, Throughput: &Throughput{100, 800}},
+		{Iterations: 100, Seconds: 2, Throughput: &Throughput{50, 400}},
+	})
+	require.Equal(t, Result{Pairs: 2, Iterations: 200, Seconds: 2, Throughput: &Throughput{100, 800}}, rates)
+	times := Total([]Result{{Latency: &Latency{1, 9}}, {Latency: &Latency{3, 4}}})
+	require.Equal(t, &Latency{Median: 2, P99: 9}, times.Latency)
+}

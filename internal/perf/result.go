@@ -6,6 +6,8 @@ import "time"
 type Result struct {
 	Test       string      `json:"test"`
 	Transport  string      `json:"transport"`
+	Memory     Memory      `json:"memory"`
+	Pairs      int         `json:"pairs"`
 	Size       int         `json:"size"`
 	Iterations int         `json:"iterations"`
 	Seconds    float64     `json:"seconds"`
@@ -20,7 +22,7 @@ type Latency struct {
 	P99    float64 `json:"p99_us"`
 }
 
-// Throughput is what the receiver got in a second.
+// Throughput is what the receivers got in a second.
 type Throughput struct {
 	Messages float64 `json:"messages_per_second"`
 	Bytes    float64 `json:"bytes_per_second"`
@@ -28,11 +30,14 @@ type Throughput struct {
 
 func (l *leader) result() Result {
 	result := Result{
-		Test: l.row.Test.Name, Transport: l.peer.Transport(), Size: l.row.Size,
+		Test: l.row.Test.Name, Transport: l.peer.Transport(), Memory: l.memory, Pairs: 1, Size: l.row.Size,
 		Iterations: l.iterations, Seconds: l.elapsed.Seconds(), Verified: l.row.Verify,
 	}
 	if l.samples.total == 0 {
 		rate := float64(result.Iterations) / result.Seconds
+		if l.row.Test.twoWay {
+			rate *= 2
+		}
 		result.Throughput = &Throughput{Messages: rate, Bytes: rate * float64(result.Size)}
 		return result
 	}

@@ -7,10 +7,11 @@ package perf
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 )
 
-// MaxSize is the largest message that a client may ask for. Each side holds twice as much.
+// MaxSize is the largest message that a client may ask for. Each side holds up to three times as much.
 const MaxSize = 1 << 30
 
 // Test is one kind of measurement.
@@ -20,7 +21,11 @@ type Test struct {
 	Sizes   []int // measured when the user names none
 	Default bool  // measured when the user names no test
 
-	maxSize int // if lower than MaxSize
+	minSize          int
+	maxSize          int // if lower than MaxSize
+	onlyDefaultSizes bool
+	memory           Memory // when the user names none; Heap if empty
+	twoWay           bool   // an iteration is a message in each direction
 
 	// Each half sets up what it needs, and then hands its loop to eachBatch.
 	lead   func(context.Context, *leader) error
@@ -43,6 +48,56 @@ var Tests = []Test{
 		Name: "tag_bw", Help: "bytes a second, until the receiver has them all",
 		Sizes: []int{8 << 10, 64 << 10, 1 << 20, 16 << 20}, Default: true,
 		lead: sendStream, follow: receiveStream,
+	},
+	{
+		Name: "tag_bibw", Help: "as tag_bw, with both sides sending at once; both directions count",
+		Sizes: []int{64 << 10, 1 << 20}, twoWay: true,
+		lead: leadExchange, follow: followExchange,
+	},
+	{
+		Name: "put_lat", Help: "one-way time of a ping-pong with Put and WaitChange; above 8 bytes, two puts and a Fence",
+		Sizes: []int{8, 8 << 10}, minSize: wordSize, memory: Alloc,
+		lead: pingPuts, follow: pongPuts,
+	},
+	{
+		Name: "put_bw", Help: "bytes a second with Put, until a Flush; --verify reads each put back",
+		Sizes: []int{8, 64 << 10, 1 << 20}, memory: Alloc,
+		lead: putMany, follow: lendZeros,
+	},
+	{
+		Name: "get_lat", Help: "time of a blocking Get",
+		Sizes: []int{8, 8 << 10}, memory: Alloc,
+		lead: timeGets, follow: lendPayloads,
+	},
+	{
+		Name: "get_bw", Help: "bytes a second with several StartGets under way",
+		Sizes: []int{64 << 10, 1 << 20}, memory: Alloc,
+		lead: getMany, follow: lendPayloads,
+	},
+	{
+		Name: "atomic_lat", Help: "time of a fetch-and-add, on a word of 4 or 8 bytes",
+		Sizes: []int{4, 8}, onlyDefaultSizes: true, memory: Alloc,
+		lead: timeFetchAdds, follow: lendZeros,
+	},
+	{
+		Name: "am_lat", Help: "one-way time of a ping-pong of active messages, from handler to handler",
+		Sizes: []int{8, 8 << 10},
+		lead:  pingActive, follow: pongActive,
+	},
+	{
+		Name: "am_bw", Help: "bytes a second of active messages, until all have been handled",
+		Sizes: []int{8, 64 << 10, 1 << 20},
+		lead:  sendActive, follow: receiveActive,
+	},
+	{
+		Name: "stream_lat", Help: "one-way time of a ping-pong on a Stream",
+		Sizes: []int{8, 8 << 10}, minSize: 1,
+		lead: pingBytes, follow: pongBytes,
+	},
+	{
+		Name: "stream_bw", Help: "bytes a second on a Stream, until the reader has them all",
+		Sizes: []int{64 << 10, 1 << 20}, minSize: 1,
+		lead: writeBytes, follow: readBytes,
 	},
 	{
 		Name: "sub_lat", Help: "as tag_lat, but receivers select on a subscription's channel",
@@ -75,12 +130,24 @@ func Find(name string) (Test, error) {
 
 // CheckSize says why the test cannot run with messages of this size, if so.
 func (t Test) CheckSize(size int) error {
+	if t.onlyDefaultSizes && !slices.Contains(t.Sizes, size) {
+		return fmt.Errorf("%s takes only the sizes %v, not %s", t.Name, t.Sizes, FormatSize(size))
+	}
 	limit := MaxSize
 	if t.maxSize > 0 {
 		limit = t.maxSize
 	}
-	if size < 0 || size > limit {
-		return fmt.Errorf("%s takes sizes from 0 to %s, not %s", t.Name, FormatSize(limit), FormatSize(size))
+	if size < t.minSize || size > limit {
+		return fmt.Errorf("%s takes sizes from %d to %s, not %s", t.Name, t.minSize, FormatSize(limit), FormatSize(size))
 	}
 	return nil
+}
+
+// MarshalText returns the test's name.
+func (t Test) MarshalText() ([]byte, error) { return []byte(t.Name), nil }
+
+// UnmarshalText finds the test by its name.
+func (t *Test) UnmarshalText(name []byte) (err error) {
+	*t, err = Find(string(name))
+	return err
 }

@@ -1,0 +1,64 @@
+package perf
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/weft/weft"
+)
+
+const (
+	maxWindow = 16 // requests under way at once
+	// Each get under way needs a buffer of its own, and many large ones would measure the cache.
+	maxWindowBytes = 1 << 20
+)
+
+// lendPayloads offers the random bytes, so that the leader can get any message.
+func lendPayloads(ctx context.Context, f *follower) error {
+	region, err := f.offerRegion(ctx, len(f.random))
+	if err != nil {
+		return err
+	}
+	copy(region.Bytes(), f.random) // the leader waits for its first batch to be ready
+	return f.eachBatch(ctx, func(int) error { return nil })
+}
+
+func timeGets(ctx context.Context, l *leader) error {
+	key, err := l.hearKey(ctx)
+	if err != nil {
+		return err
+	}
+	return l.eachBatch(ctx, l.timeEach(func() error {
+		if err := l.peer.Get(ctx, key, l.nextOffset(), l.inbox); err != nil {
+			return err
+		}
+		l.check(l.inbox)
+		return nil
+	}))
+}
+
+func getMany(ctx context.Context, l *leader) error {
+	key, err := l.hearKey(ctx)
+	if err != nil {
+		return err
+	}
+	inboxes := [][]byte{l.inbox}
+	for len(inboxes) < min(maxWindow, maxWindowBytes/max(l.row.Size, 1)) {
+		inboxes = append(inboxes, make([]byte, l.row.Size))
+	}
+	var requests [maxWindow]*weft.Request
+	return l.eachBatch(ctx, func(count int) (failure error) {
+		for ; count > 0 && failure == nil; count -= len(inboxes) {
+			window := inboxes[:min(count, len(inboxes))]
+			for i, inbox := range window {
+				requests[i] = l.peer.StartGet(ctx, key, l.nextOffset(), weft.Bytes(inbox))
+			}
+			for i, inbox := range window {
+				_, err := requests[i].Wait()
+				failure = cmp.Or(failure, err)
+				l.check(inbox)
+			}
+		}
+		return failure
+	})
+}

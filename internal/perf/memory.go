@@ -1,0 +1,65 @@
+package perf
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/weft/weft"
+)
+
+// Memory is the kind that regions are made of, and that messages are sent from.
+type Memory string
+
+// The kinds of memory.
+const (
+	Heap  Memory = "heap"  // Go's own, which Register makes a region of
+	Alloc Memory = "alloc" // from Worker.Alloc
+)
+
+// Only a region that allows everything is mapped for writing.
+const fullAccess = weft.RemoteRead | weft.RemoteWrite | weft.RemoteAtomic
+
+// ParseMemory reads a kind of memory, in any letter case.
+func ParseMemory(text string) (Memory, error) {
+	memory := Memory(strings.ToLower(strings.TrimSpace(text)))
+	if memory != Heap && memory != Alloc {
+		return "", fmt.Errorf("unknown memory %q; choose from %s, %s", text, Heap, Alloc)
+	}
+	return memory, nil
+}
+
+// newRegion returns at least size zero bytes, which last until the row ends.
+func (s *side) newRegion(size int) (region *weft.Region, err error) {
+	size = max(size, wordSize)
+	if s.memory == Alloc {
+		region, err = s.worker.Alloc(size, fullAccess)
+	} else {
+		region, err = s.worker.Register(weft.Bytes(make([]byte, size)), fullAccess)
+	}
+	if err == nil {
+		s.regions = append(s.regions, region)
+	}
+	return region, err
+}
+
+// offerRegion makes a region, and gives the peer its key.
+func (s *side) offerRegion(ctx context.Context, size int) (*weft.Region, error) {
+	region, err := s.newRegion(size)
+	if err != nil {
+		return nil, err
+	}
+	packed, err := region.Key().MarshalBinary()
+	if err != nil {
+		return nil, err
+	}
+	return region, tell(ctx, s.peer, keyOffer{packed})
+}
+
+func (s *side) hearKey(ctx context.Context) (key weft.Key, err error) {
+	offer, err := hear[keyOffer](ctx, s.peer)
+	if err == nil {
+		err = key.UnmarshalBinary(offer.Packed)
+	}
+	return key, err
+}
