@@ -17,10 +17,22 @@ func parse(kind Kind, frame []byte) (f appender, payload []byte, err error) {
 	switch kind {
 	case KindEager:
 		f, payload, err = ParseEager(frame)
-	case KindData:
+	case KindData, KindReply:
 		f, payload, err = ParseData(frame)
 	case KindAnnounce:
-		f, err = ParseAnnounce(frame)
+		f, payload, err = ParseAnnounce(frame)
+	case KindPut, KindGet, KindAtomic, KindMap, KindSync:
+		var access Access
+		access, payload, err = ParseAccess(frame)
+		f = &access
+	case KindResult, KindRefusal:
+		f, err = ParseResult(frame)
+	case KindShare:
+		f, err = ParseShare(frame)
+	case KindLanded:
+		f, err = ParseLanded(frame)
+	case KindDeclare:
+		f, err = ParseDeclare(frame)
 	case KindClear:
 		f, err = ParseClear(frame)
 	case KindCredit:
@@ -42,11 +54,22 @@ var frames = []struct {
 }{
 	{"eager", Eager{0x0102, math.MaxUint64 - 1}, "01 00 0201 feffffffffffffff", MaxInline},
 	{
-		"announce", Announce{Space: 3, Attended: true, Tag: 4, ID: 5, Length: 6 << 32, Source: []byte{}},
-		"02 01 0300 0400000000000000 0500000000000000 0000000006000000", MaxSource,
+		"announce", Announce{Space: 3, Manner: Attended | InRegion, Tag: 4, ID: 5, Length: 6 << 32, Source: []byte{7, 8}},
+		"02 09 0300 0400000000000000 0500000000000000 0000000006000000 02 0708", MaxHeader,
 	},
 	{"clear", Clear{1, 2 << 32}, "03 0100000000000000 0000000002000000", 0},
-	{"data", Data{1, 2 << 32}, "04 0100000000000000 0000000002000000", -1},
+	{"data", Data{KindData, false, 1, 2 << 32}, "04 00 0100000000000000 0000000002000000", -1},
+	{"counted reply", Data{KindReply, true, 1, 2}, "1a 01 0100000000000000 0200000000000000", -1},
+	{
+		"atomic", &Access{KindAtomic, false, true, AtomicCompareAndSwap, 8, 1, 2, Secret{3, 15: 4}, 5, 6, 7},
+		"17 02 06 08 0100000000000000 0200000000000000 0300000000000000 0000000000000004 0500000000000000 0600000000000000 0700000000000000", -1,
+	},
+	{"counted put", &Access{Kind: KindPut, Counted: true}, "15 01 00 00" + strings.Repeat("00", 56), -1},
+	{"refusal", Result{KindRefusal, 1, uint64(Misaligned)}, "1c 0100000000000000 0400000000000000", 0},
+	{"share", Share{true, 1, 2}, "1d 01 0100000000000000 0200000000000000", 0},
+	{"final landed", Landed{true, false, 1, 2}, "13 01 0100000000000000 0200000000000000", 0},
+	{"first landed", Landed{false, true, 1, 2}, "13 02 0100000000000000 0200000000000000", 0},
+	{"declare", Declare{FirstNamedSpace, "a"}, "11 00 1000 61", MaxSpaceName - 1},
 	{"credit", Credit{1, false, 2}, "08 00 0100 0200000000000000", 0},
 	{"tight credit", Credit{1, true, 0}, "08 01 0100 0000000000000000", 0},
 	{"waive", Waive{1, 2}, "09 00 0100 0200000000000000", 0},
@@ -74,6 +97,8 @@ func TestKindsKeepTheirNumbers(t *testing.T) {
 	for i, kind := range []Kind{
 		KindEager, KindAnnounce, KindClear, KindData, KindTaken, KindRefused, KindWithdraw, KindCredit,
 		KindWaive, KindFlush, KindFlushed, KindPing, KindPong, KindClosing, KindGoodbye, KindFarewell,
+		KindDeclare, KindDeclined, KindLanded, KindRate, KindPut, KindGet, KindAtomic, KindMap,
+		KindSync, KindReply, KindResult, KindRefusal, KindShare, KindRevoke, KindTouched, KindDeaf,
 	} {
 		require.EqualValues(t, i+1, kind)
 	}
@@ -103,6 +128,15 @@ func TestFrameTailIsKeptUpToItsLimit(t *testing.T) {
 	}
 }
 
+func TestSourceIsKeptUpToItsLimit(t *testing.T) {
+	want := RegionSource{1, 2, 3, 4}
+	got, _, err := ParseAnnounce(Announce{Source: want.Append(nil)}.Append(nil))
+	require.NoError(t, err)
+	require.Equal(t, want, ParseRegionSource((*[MaxSource]byte)(got.Source)))
+	_, _, err = ParseAnnounce(Announce{Source: make([]byte, MaxSource+1)}.Append(nil))
+	require.ErrorIs(t, err, ErrMalformed)
+}
+
 func TestFramesAllocateNothing(t *testing.T) {
 	var failures int
 	note := func(err error) {
@@ -116,7 +150,13 @@ func TestFramesAllocateNothing(t *testing.T) {
 		note(err)
 		_, _, err = ParseData(Data{}.Append(b[:0]))
 		note(err)
-		_, err = ParseAnnounce(Announce{Source: []byte("source")}.Append(b[:0]))
+		_, _, err = ParseAccess((&Access{}).Append(b[:0]))
+		note(err)
+		_, err = ParseResult(Result{}.Append(b[:0]))
+		note(err)
+		_, err = ParseLanded(Landed{}.Append(b[:0]))
+		note(err)
+		_, _, err = ParseAnnounce(Announce{Source: []byte("source")}.Append(b[:0]))
 		note(err)
 		_, err = ParseClear(Clear{}.Append(b[:0]))
 		note(err)
@@ -138,7 +178,7 @@ func FuzzFrame(f *testing.F) {
 		f.Add(append(c.frame.Append(nil), "tail"...))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		for kind := KindEager; kind <= KindFlush; kind++ {
+		for kind := KindEager; kind <= KindDeaf; kind++ {
 			first, payload, err := parse(kind, input)
 			if err != nil {
 				require.ErrorIs(t, err, ErrMalformed)

@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"net/netip"
 	"strings"
 	"testing"
 
@@ -9,8 +10,12 @@ import (
 
 var records = []Record{
 	Hello{Dialect: Spoken},
-	Hello{Dialect{1, 9, 1 << 63}, []string{"shm", "tcp"}},
-	Welcome{Spoken, []Offer{{"shm", []byte{1, 2, 3}}, {"tcp", []byte{}}}},
+	Hello{Dialect{1, 9, 1 << 63}, WorkerID{1, 15: 2}, []string{"shm", "tcp"}},
+	Welcome{Dialect: Spoken, Offers: []Offer{{"shm", []byte{1, 2, 3}}, {"tcp", []byte{}}}},
+	Welcome{Ticket: Ticket{[16]byte{1}, Secret{2}}, Places: []Place{
+		{"lo", netip.MustParseAddrPort("127.0.0.1:1")}, {"", netip.MustParseAddrPort("[::1]:2")},
+	}},
+	Join{[16]byte{1}, 2, Token{3}},
 	Reject{"no"},
 	Choice{"shm"},
 	Verdict{},
@@ -31,8 +36,8 @@ func TestRecordsRoundTrip(t *testing.T) {
 }
 
 func TestHelloKeepsItsBytes(t *testing.T) {
-	want := "WEFT\r\n\r\n" + string(unhex(t, "0100 1200  0100 0200 0300000000000000  01 0300")) + "tcp"
-	require.Equal(t, want, string(AppendRecord(nil, Hello{Dialect{1, 2, 3}, []string{"tcp"}})))
+	want := "WEFT\r\n\r\n" + string(unhex(t, "0100 2200  0100 0200 0300000000000000  0400000000000000 0000000000000000  01 0300")) + "tcp"
+	require.Equal(t, want, string(AppendRecord(nil, Hello{Dialect{1, 2, 3}, WorkerID{4}, []string{"tcp"}})))
 }
 
 func TestRecordCutAtAnyByteIsMalformed(t *testing.T) {

@@ -21,7 +21,7 @@ var (
 
 	fine    = stepDone{}
 	failed  = stepDone{err: errTrial}
-	offered = stepDone{offers: welcome.Offers}
+	offered = stepDone{welcome: wire.Welcome{Offers: welcome.Offers}}
 )
 
 func heard(record wire.Record) stepDone { return stepDone{heard: record} }
@@ -61,7 +61,7 @@ func choseShm(t *testing.T) story {
 func TestDiallerTakesTheBestTransport(t *testing.T) {
 	choseShm(t).
 		on(heard(wire.Verdict{}), adopt{}).
-		on(fine, establish{})
+		on(fine, establish{welcome: welcome})
 }
 
 func TestDiallerKeepsItsOwnOrderOfPreference(t *testing.T) {
@@ -69,15 +69,16 @@ func TestDiallerKeepsItsOwnOrderOfPreference(t *testing.T) {
 }
 
 func TestDiallerFallsBackAndRecordsWhy(t *testing.T) {
-	takesTCP := func(s story, setback stepDone, why string) {
+	takesTCP := func(s story, setback stepDone, got wire.Welcome, why string) {
 		s.on(setback, answer{tcpOffer}).
 			on(fine, exchange{choice("tcp")}).
 			on(heard(wire.Verdict{}), adopt{}).
-			on(fine, establish{[]string{why}})
+			on(fine, establish{[]string{why}, got})
 	}
-	takesTCP(greeted(t), heard(wire.Welcome{Dialect: wire.Spoken, Offers: []wire.Offer{tcpOffer}}), "shm: the peer does not offer it")
-	takesTCP(greeted(t).on(heard(welcome), answer{shmOffer}), failed, "shm: no luck")
-	takesTCP(choseShm(t), heard(wire.Verdict{Objection: "who?"}), `shm: the peer says "who?"`)
+	onlyTCP := wire.Welcome{Dialect: wire.Spoken, Offers: []wire.Offer{tcpOffer}}
+	takesTCP(greeted(t), heard(onlyTCP), onlyTCP, "shm: the peer does not offer it")
+	takesTCP(greeted(t).on(heard(welcome), answer{shmOffer}), failed, welcome, "shm: no luck")
+	takesTCP(choseShm(t), heard(wire.Verdict{Objection: "who?"}), welcome, `shm: the peer says "who?"`)
 }
 
 func TestDiallerGivesUpWithTheRightKind(t *testing.T) {
@@ -124,7 +125,7 @@ func TestListenerMeetsANewerDiallerOnCommonGround(t *testing.T) {
 	common := wire.Dialect{Oldest: wire.Spoken.Newest, Newest: wire.Spoken.Newest}
 	accepted(t).
 		on(heard(newer), makeOffers{[]string{"tcp"}}).
-		on(stepDone{offers: offers}, exchange{wire.Welcome{Dialect: common, Offers: offers}})
+		on(stepDone{welcome: wire.Welcome{Offers: offers}}, exchange{wire.Welcome{Dialect: common, Offers: offers}})
 }
 
 func TestListenerSaysWhyItRejects(t *testing.T) {
@@ -135,6 +136,20 @@ func TestListenerSaysWhyItRejects(t *testing.T) {
 	rejects(accepted(t), heard(wire.Hello{Dialect: future, Transports: both}), mismatch.Error())
 	rejects(accepted(t), heard(wire.Hello{Dialect: wire.Spoken}), "no transport in common: the listener has shm, tcp")
 	rejects(accepted(t).on(heard(hello), makeOffers{both}), failed, "no transport works: no luck")
+}
+
+func TestOnlyTheWorkerThatIsMeantAnswers(t *testing.T) {
+	meant := wire.Hello{Dialect: wire.Spoken, Target: wire.WorkerID{1}, Transports: both}
+	story{t, &accepting{transports: both, worker: meant.Target}}.on(fine, exchange{}).on(heard(meant), makeOffers{both})
+	accepted(t).on(heard(meant), reject{otherWorker})
+	story{t, &dialling{transports: both, target: meant.Target}}.on(fine, connect{}).on(fine, exchange{meant}).
+		givesUp(heard(wire.Reject{Reason: otherWorker}), fault.ErrUnreachable, otherWorker)
+}
+
+func TestListenerForwardsAJoinInPlaceOfHello(t *testing.T) {
+	join := wire.Join{Lane: 1}
+	accepted(t).on(heard(join), forward{join}).givesUp(fine, fault.ErrClosed, "extra lane")
+	welcomed(t).givesUp(heard(join), fault.ErrPeerLost, "out of turn")
 }
 
 func TestListenerDropsADiallerOutOfTurn(t *testing.T) {

@@ -39,7 +39,7 @@ func unlimited() int { return pipeCapacity }
 func pair(limit func() int) (from, to *Lane, socket *narrow) {
 	a, b := Pipe()
 	socket = &narrow{PipeEnd: a, limit: limit}
-	return New("test", socket, false), New("test", &narrow{PipeEnd: b, limit: limit}, false), socket
+	return New(socket, transport.Traits{}), New(&narrow{PipeEnd: b, limit: limit}, transport.Traits{}), socket
 }
 
 type parcel struct{ frame, bulk []byte }
