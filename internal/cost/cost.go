@@ -71,7 +71,12 @@ type line struct{ fixed, perByte float64 }
 func (l line) at(size int) float64 { return l.fixed + l.perByte*float64(size) }
 
 // Time returns how long a message should take from its send to the end of a waiting receive.
-func (r Range) Time(size int) time.Duration { return time.Duration(r.at(size) * float64(time.Second)) }
+func (r Range) Time(size int) time.Duration {
+	if nanoseconds := r.at(size) * float64(time.Second); nanoseconds < math.MaxInt64 {
+		return time.Duration(nanoseconds)
+	}
+	return math.MaxInt64
+}
 
 // Table lists ranges by rising size. The last one reaches math.MaxInt.
 type Table []Range

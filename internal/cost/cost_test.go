@@ -54,6 +54,7 @@ func TestTimeIsATripOrThreeAndTheBytes(t *testing.T) {
 	table := Build([]Lane{far}, Balanced, Auto)
 	require.InEpsilon(t, 26*time.Microsecond, table.For(1e3).Time(1e3), 0.001)
 	require.InEpsilon(t, 1075*time.Microsecond, table.For(1e6).Time(1e6), 0.001)
+	require.Positive(t, Build([]Lane{{Bandwidth: 0.1}}, Balanced, Auto).For(math.MaxInt).Time(math.MaxInt))
 }
 
 func TestLargeMessagesAreStripedOverLanesThatAreFastEnough(t *testing.T) {
