@@ -72,7 +72,7 @@ func (s *ByteStream) Write(ctx context.Context, p []byte) (n int, err error) {
 		f.link.out.mu.Lock()
 		if chunk = chunk[:min(len(chunk), maxChunk, max(f.balance.Pushable(), wire.MaxInline))]; f.sendAtOnce(chunkTag, chunk) {
 			f.link.out.mu.Unlock()
-		} else if err = f.sendAndWait(ctx, chunkTag, buffer.Bytes(chunk), SendOptions{pushed: true}); err != nil {
+		} else if err = f.sendAndWait(ctx, chunkTag, buffer.Bytes(chunk), SendOptions{chunk: true}); err != nil {
 			break
 		}
 		if n += len(chunk); n < len(p) {

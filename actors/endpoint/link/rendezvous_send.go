@@ -22,7 +22,7 @@ var (
 func (s *send) announce(manner wire.Manner) bool {
 	l := s.flow.link
 	frame := wire.Announce{Space: s.flow.number, Manner: manner, Tag: s.status.Tag, ID: s.serial, Length: uint64(s.status.Len)}
-	if flat, ok := s.data.Flat(); ok && manner&wire.Pushed == 0 && len(flat) > wire.MaxInline {
+	if flat, ok := s.data.Flat(); ok && manner&wire.Pushed == 0 && !s.chunk && len(flat) > wire.MaxInline {
 		if s.exposure, frame.Source = l.exposeInRegion(flat, l.out.source[:0]); s.exposure != nil {
 			frame.Manner |= wire.InRegion
 		} else if l.puller != nil {
@@ -84,7 +84,7 @@ func (l *Link) onClear(frame []byte) error {
 	}
 	length := int(clearance.Length)
 	s.stage = streaming
-	l.startStream(&s.stream, s, s.data, 0, length, length > l.out.limits[s.Goal].unstriped)
+	l.startStream(&s.stream, s, s.data, 0, length, !s.chunk && length > l.out.limits[s.Goal].unstriped)
 	return nil
 }
 

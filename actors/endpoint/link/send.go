@@ -18,7 +18,9 @@ type SendOptions struct {
 	Goal        cost.Goal
 	Synchronous bool // the send ends only once matched
 
-	pushed bool   // if credit allows, whatever the table says
+	// A chunk of the byte stream is pushed if credit allows, whatever the table says. It is never
+	// pulled or striped, since a writer that gives up must know whether it will arrive.
+	chunk  bool
 	header []byte // of an active message
 }
 
@@ -161,7 +163,7 @@ func (s *send) plan() (protocol cost.Protocol, manner wire.Manner, price int) {
 		if length <= limits.inline && balance.Inline(length) {
 			return cost.Inline, 0, credit.Cost(length)
 		}
-	case length > limits.push && !s.pushed:
+	case length > limits.push && !s.chunk:
 	case length <= balance.Pushable():
 		return cost.Push, wire.Pushed, credit.Cost(length)
 	default:
