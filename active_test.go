@@ -1,0 +1,179 @@
+package weft_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"sync/atomic"
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/internal/wefttest"
+)
+
+// handled sets a handler that passes on each message, with memory of its own.
+func handled(t wefttest.T, w *weft.Worker, id weft.HandlerID, opts ...weft.HandlerOption) <-chan weft.ActiveMessage {
+	t.Helper()
+	messages := make(chan weft.ActiveMessage, 1000)
+	require.NoError(t, w.Handle(id, func(m weft.ActiveMessage) {
+		messages <- weft.ActiveMessage{From: m.From, Header: bytes.Clone(m.Header), Data: m.Keep()}
+	}, opts...))
+	return messages
+}
+
+// activate sends a Payload, with its tag for the header.
+func activate(from side, id weft.HandlerID, tag weft.Tag, size int) error {
+	return from.SendActive(context.Background(), id, binary.AppendUvarint(nil, uint64(tag)), wefttest.Payload(tag, size))
+}
+
+func activated(t wefttest.T, m weft.ActiveMessage, tag weft.Tag, size int) {
+	t.Helper()
+	require.Equal(t, binary.AppendUvarint(nil, uint64(tag)), m.Header)
+	wefttest.Same(t, wefttest.Payload(tag, size), m.Data)
+}
+
+var activeMirror = wefttest.NewPeer("active mirror", func(s *stage, here side) {
+	require.NoError(s, here.Worker.Handle(1, func(m weft.ActiveMessage) {
+		require.NoError(s, m.From.SendActive(s.Context(), 1<<32-1, m.Header, m.Data))
+	}))
+	s.Cue("handling")
+	s.Linger()
+})
+
+func TestHandlerAnswersWhileItsProgramDoesNothing(t *testing.T) {
+	protocols.Peers(t, activeMirror, func(t *testing.T, here side, peer *process) {
+		answers := handled(t, here.Worker, 1<<32-1)
+		peer.Await("handling")
+		for _, headerSize := range []int{0, 5, 4 << 10} {
+			for _, size := range []int{0, 1, 8<<10 - headerSize, 8<<10 - headerSize + 1, 100_000, large} {
+				header, data := wefttest.Payload(1, headerSize), wefttest.Payload(2, size)
+				require.NoError(t, here.SendActive(t.Context(), 1, header, data))
+				m := <-answers
+				require.Same(t, here.Endpoint, m.From)
+				wefttest.Same(t, header, m.Header)
+				wefttest.Same(t, data, m.Data)
+			}
+		}
+	})
+}
+
+func TestEachPeersActiveMessagesComeInOrderAndCanBeKept(t *testing.T) {
+	const count = 42
+	size := func(i weft.Tag) int { return []int{8, 2 << 20, 0, 9000, 100, 8000, 70_000}[i%7] }
+	for _, limit := range []string{"auto", "0"} {
+		t.Setenv("WEFT_EAGER_LIMIT_LOCAL", limit)
+		t.Setenv("WEFT_EAGER_LIMIT_REMOTE", limit)
+		transports.Run(t, func(t *testing.T) {
+			server := wefttest.Listen(t)
+			messages, next := handled(t, server.Worker, 0), map[*weft.Endpoint]weft.Tag{}
+			var senders []<-chan error
+			for range 2 {
+				from, _ := server.Connect(t)
+				senders = append(senders, wefttest.Go(func() (err error) {
+					for i := weft.Tag(0); i < count && err == nil; i++ {
+						err = activate(from, 0, i, size(i))
+					}
+					return err
+				}))
+			}
+			for _, sent := range senders {
+				require.NoError(t, <-sent)
+			}
+			for range 2 * count {
+				m := <-messages
+				activated(t, m, next[m.From], size(next[m.From]))
+				next[m.From]++
+			}
+		})
+	}
+}
+
+func TestAlignedPayloads(t *testing.T) {
+	bothSizes(t, func(t *testing.T, a, b side, size int) {
+		for _, alignment := range []int{1, 16, 4096} {
+			aligned := make(chan bool)
+			require.NoError(t, b.Worker.Handle(1, func(m weft.ActiveMessage) {
+				at := uintptr(unsafe.Pointer(&m.Data[0])) //nolint:gosec // only its number is used
+				aligned <- at%uintptr(alignment) == 0 && bytes.Equal(m.Data, wefttest.Payload(1, size))
+			}, weft.Aligned(alignment)))
+			require.NoError(t, activate(a, 1, 1, size))
+			require.True(t, <-aligned, "to %d", alignment)
+		}
+	})
+}
+
+func TestImpossibleActiveRequestsAreRefused(t *testing.T) {
+	wefttest.Guard(t)
+	a, b := wefttest.Pair(t)
+	for _, alignment := range []int{-8, 0, 24, 4 << 20} {
+		require.ErrorContains(t, b.Worker.Handle(1, func(weft.ActiveMessage) {}, weft.Aligned(alignment)), "power of two")
+	}
+	err := a.SendActive(t.Context(), 1, make([]byte, 4<<10+1), nil)
+	require.ErrorIs(t, err, weft.ErrTooLarge)
+	require.ErrorIs(t, err, weft.ErrNotSent)
+	for _, size := range []int{small, large} {
+		require.ErrorIs(t, a.SendActive(cancelled(), 1, nil, make([]byte, size)), weft.ErrNotSent)
+	}
+}
+
+func TestPlaceChoosesWhereAPayloadLandsOrRefusesIt(t *testing.T) {
+	const whole, inPieces, refused, tooShort = 1, 2, 3, 4
+	protocols.Pairs(t, func(t *testing.T, a, b side) {
+		memory := make([]byte, large+1)
+		messages := handled(t, b.Worker, 1, weft.Place(func(from *weft.Endpoint, header []byte, size int) (weft.Buffer, bool) {
+			return map[byte]weft.Buffer{
+				whole: weft.Bytes(memory), inPieces: weft.Vector(memory[:9], memory[9:]), tooShort: weft.Bytes(memory[:9]),
+			}[header[0]], from == b.Endpoint && size == large && header[0] != refused
+		}))
+		require.NoError(t, activate(a, 1, whole, large))
+		m := <-messages
+		activated(t, m, whole, large)
+		require.Same(t, &memory[0], &m.Data[0])
+
+		require.NoError(t, activate(a, 1, inPieces, large))
+		require.Nil(t, (<-messages).Data)
+		require.ErrorIs(t, activate(a, 1, refused, large), weft.ErrRejected)
+		require.ErrorIs(t, activate(a, 1, tooShort, large), weft.ErrRejected)
+		wefttest.Same(t, wefttest.Payload(inPieces, large), memory[:large])
+
+		t.Log("it is not asked about a small one")
+		require.NoError(t, activate(a, 1, refused, small))
+		activated(t, <-messages, refused, small)
+	})
+}
+
+func TestSlowHandlerStopsNoProgressAndAFloodBehindItWaits(t *testing.T) {
+	transports.Pairs(t, func(t *testing.T, a, b side) {
+		var count atomic.Int64
+		release := make(chan struct{})
+		require.NoError(t, b.Worker.Handle(1, func(weft.ActiveMessage) {
+			<-release
+			count.Add(1)
+		}))
+		data := make([]byte, 8<<10)
+		sent := untilStalled(t, len(data), func(ctx context.Context) error { return a.SendActive(ctx, 1, nil, data) })
+		works(t, a, b)
+		require.Zero(t, count.Load())
+
+		close(release)
+		last := handled(t, b.Worker, 2)
+		require.NoError(t, activate(a, 2, 1, small))
+		<-last
+		require.EqualValues(t, sent, count.Load())
+	})
+}
+
+// untilStalled repeats a send of size bytes until it has to wait, and returns how many went through.
+func untilStalled(t *testing.T, size int, send func(context.Context) error) (sent int) {
+	t.Helper()
+	for ; ; sent++ {
+		require.Less(t, sent*size, memoryBound, "the sender never had to wait")
+		if err := send(brief(t)); err != nil {
+			require.ErrorIs(t, err, context.DeadlineExceeded)
+			return sent
+		}
+	}
+}
