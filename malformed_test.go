@@ -31,7 +31,7 @@ func announcement(tag, id, length uint64) []byte {
 }
 
 func fragment(id, offset uint64, size int) []byte {
-	return append(wire.Data{ID: id, Offset: offset}.Append(nil), make([]byte, size)...)
+	return append(wire.Data{Kind: wire.KindData, ID: id, Offset: offset}.Append(nil), make([]byte, size)...)
 }
 
 // Each offence meets a receive of tag 7 with 100 bytes of room, and the announcement of message 1.
@@ -57,6 +57,9 @@ var offences = map[string][]byte{
 	"answering no flush":          frames(signal(wire.KindFlushed, 9)),
 	"boundless credit":            frames(wire.Credit{Bytes: math.MaxUint64}.Append(nil)),
 	"waiving what it never had":   frames(wire.Waive{Bytes: math.MaxUint64}.Append(nil)),
+	"a push beyond its credit":    frames(wire.Announce{Manner: wire.Pushed, ID: 1, Length: large}.Append(nil)),
+	"an empty push":               frames(wire.Announce{Manner: wire.Pushed, ID: 1}.Append(nil)),
+	"a space out of turn":         frames(wire.Declare{Space: wire.FirstNamedSpace + 1, Name: "a"}.Append(nil)),
 	"a farewell out of turn":      frames(signal(wire.KindFarewell, 0)),
 	"a message after goodbye":     frames(signal(wire.KindClosing, 0), signal(wire.KindGoodbye, 0), eager(2, 0)),
 }

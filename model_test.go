@@ -44,6 +44,9 @@ const (
 	modelRoom          = 9 << 10
 )
 
+// With this, the model's largest message waits to be matched.
+var unpushed = weft.EagerLimits(8<<10, 8<<10)
+
 func (r *modelReceive) wants(m *modelMessage) bool {
 	return (r.from == anyPeer || r.from == m.from) && r.tag&r.mask == m.tag&r.mask
 }
@@ -138,10 +141,10 @@ func take[T any](list *[]T, i int) T {
 func TestMatchingAgreesWithANaiveModel(t *testing.T) {
 	transports.Run(t, func(t *testing.T) {
 		rapid.Check(t, func(drawn *rapid.T) {
-			m := &model{server: wefttest.Listen(t)}
+			m := &model{server: wefttest.Listen(t, unpushed)}
 			defer m.server.Close()
 			for range 2 {
-				sender, inbox := m.server.Connect(t)
+				sender, inbox := m.server.Connect(t, unpushed)
 				defer sender.Worker.Close()
 				m.senders, m.inboxes = append(m.senders, sender), append(m.inboxes, inbox)
 			}
