@@ -52,3 +52,20 @@ func TestMissingPeerOrRowSaysWhatToDo(t *testing.T) {
 		require.ErrorContains(t, run(t.Context(), opts, io.Discard, io.Discard), advice)
 	}
 }
+
+func TestSweepIsJudgedAtItsWorstSizeAgainstTheBestSetting(t *testing.T) {
+	var out strings.Builder
+	sweepResult{sweep{"row", tcp, []setting{noEager, allEager}, atMost(1.2)}, []sweepPoint{
+		{workload{tcp, tagLatency, 1}, map[setting]series{chosen: {11}, noEager: {30}, allEager: {10}}},
+		{workload{tcp, tagBandwidth, 1 << 20}, map[setting]series{chosen: {2}, noEager: {3}, allEager: {1}}},
+	}}.print(&out)
+	require.Contains(t, out.String(), "| tag_lat | 1 B | 11.0 µs | 30.0 µs | 10.0 µs | 1.10× (1.10–1.10) |")
+	require.Contains(t, out.String(), "| row | tag_bw, 1 MiB | 1.50× (1.50–1.50) | ≤ 1.2× | **no** |")
+}
+
+func TestSkippedRowSaysWhyAndOnlyInItsModes(t *testing.T) {
+	var out strings.Builder
+	printLimits(&out, []limitResult{{limit: limit{"row", rails{1, 1}, atLeast(1).inDefaultMode()}, skipped: errNeedsRoot}})
+	require.Contains(t, out.String(), "| row | auto | not run: it needs root")
+	require.NotContains(t, out.String(), "pinned")
+}

@@ -45,6 +45,9 @@ func (r *comparisonResult) addRound(ctx context.Context, weft weftBuild, peer ru
 		{peer, &r.theirs},
 		{weft.in(pinned), &r.weft[pinned]},
 	}
+	if !r.target.holdsIn(pinned) {
+		turns = turns[:2]
+	}
 	if len(r.theirs)%2 == 1 {
 		slices.Reverse(turns)
 	}

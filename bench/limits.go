@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 )
@@ -13,7 +14,7 @@ type limit struct {
 	target target
 }
 
-// gauge is a way to take a figure from weft: a workload or a probe.
+// gauge is a way to take a figure from weft: a workload, a probe or rails.
 type gauge interface {
 	read(context.Context, weftRunner) (float64, error)
 	unit() string
@@ -27,7 +28,8 @@ func (workload) rounds(asked int) int { return asked }
 
 type limitResult struct {
 	limit
-	weft [len(modes)]series
+	weft    [len(modes)]series
+	skipped error // why, if it was
 }
 
 func checkLimits(ctx context.Context, weft weftBuild, rows []limit, rounds int, progress io.Writer) ([]limitResult, error) {
@@ -39,8 +41,12 @@ func checkLimits(ctx context.Context, weft weftBuild, rows []limit, rounds int, 
 			}
 			fmt.Fprintf(progress, "round %d of %d: %s\n", round+1, row.gauge.rounds(rounds), row.name)
 			results[i].limit = row
-			for _, mode := range modes {
+			for _, mode := range row.target.modes {
 				figure, err := row.gauge.read(ctx, weft.in(mode))
+				if errors.Is(err, errNeedsRoot) {
+					results[i].skipped = err
+					break
+				}
 				if err != nil {
 					return nil, fmt.Errorf("%s: %w", row.name, err)
 				}

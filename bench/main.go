@@ -1,5 +1,5 @@
 // Command bench measures weft against its peers and its own limits, and prints Markdown tables.
-// It needs Linux and two CPUs, and runs in its own folder:
+// It needs Linux and two CPUs (and root, ip and tc for the rows with two rails), and runs in its own folder:
 //
 //	micromamba create -p DIR -c conda-forge ucx=1.22
 //	go run . -ucx DIR/bin/ucx_perftest
@@ -63,11 +63,11 @@ func parseOptions(args []string) (opts options, err error) {
 }
 
 func run(ctx context.Context, opts options, out, progress io.Writer) error {
-	comparisons, limits, err := selectRows(opts.rows)
+	rows, err := selectRows(opts.rows)
 	if err != nil {
 		return err
 	}
-	peers, err := openPeers(comparisons, opts)
+	peers, err := openPeers(rows.comparisons, opts)
 	if err != nil {
 		return err
 	}
@@ -81,15 +81,22 @@ func run(ctx context.Context, opts options, out, progress io.Writer) error {
 		return err
 	}
 
-	compared, err := compare(ctx, weft, peers, comparisons, opts.rounds, progress)
+	compared, err := compare(ctx, weft, peers, rows.comparisons, opts.rounds, progress)
 	if err != nil {
 		return err
 	}
 	printComparisons(out, compared)
-	limited, err := checkLimits(ctx, weft, limits, opts.rounds, progress)
+	limited, err := checkLimits(ctx, weft, rows.limits, opts.rounds, progress)
 	if err != nil {
 		return err
 	}
 	printLimits(out, limited)
+	for _, row := range rows.sweeps {
+		swept, err := row.run(ctx, weft.in(auto), opts.rounds, progress)
+		if err != nil {
+			return fmt.Errorf("%s: %w", row.name, err)
+		}
+		swept.print(out)
+	}
 	return nil
 }

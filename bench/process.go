@@ -19,14 +19,20 @@ func output(ctx context.Context, settings []string, program string, args ...stri
 	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), isTuning), settings...)
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &stdout, &stderr, time.Second
+	cmd := command(ctx, settings, program, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); err != nil {
 		return "", fmt.Errorf("%s %s: %w\n%s", filepath.Base(program), strings.Join(args, " "), err,
 			strings.TrimSpace(stdout.String()+stderr.String()))
 	}
 	return stdout.String(), nil
+}
+
+func command(ctx context.Context, settings []string, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), isTuning), settings...)
+	cmd.WaitDelay = time.Second
+	return cmd
 }
 
 // isTuning picks out the user's own settings, since the targets are for the defaults.

@@ -21,7 +21,7 @@ func printComparisons(out io.Writer, results []comparisonResult) {
 		printHeader(out, "Row", "Progress", "weft", peer, "Ratio (lowest–highest)", "Target", "Met")
 		for _, mode := range modes {
 			for _, r := range results {
-				if r.peer.name != peer {
+				if r.peer.name != peer || !r.target.holdsIn(mode) {
 					continue
 				}
 				unit, ratios := " "+r.workload.unit(), r.weft[mode].over(r.theirs)
@@ -40,10 +40,18 @@ func printLimits(out io.Writer, results []limitResult) {
 	printHeader(out, "Row", "Progress", "weft (lowest–highest)", "Target", "Met")
 	for _, mode := range modes {
 		for _, r := range results {
+			if !r.target.holdsIn(mode) {
+				continue
+			}
 			unit := " " + r.gauge.unit()
+			if r.skipped != nil {
+				printRow(out, r.name, mode.String(), "not run: "+r.skipped.Error(), r.target.text+unit, "–")
+				continue
+			}
 			printRow(out, r.name, mode.String(), withSpread(r.weft[mode], unit), r.target.text+unit, verdict(r.target, r.weft[mode]))
 		}
 	}
+	fmt.Fprintln(out)
 }
 
 func printHeader(out io.Writer, titles ...string) {

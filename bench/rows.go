@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -10,6 +11,10 @@ var allComparisons = []comparison{
 	{"shm, 8 B, one way", workload{shm, tagLatency, 8}, ucxPeer, atMost(2)},
 	{"shm, 8 B, message rate", workload{shm, tagRate, 8}, ucxPeer, atLeast(0.4)},
 	{"shm, 1 MiB, bandwidth", workload{shm, tagBandwidth, 1 << 20}, ucxPeer, atLeast(0.8)},
+	{"shm, fetch-and-add", workload{shm, fetchAdd, 8}, ucxPeer, atMost(1)},
+	{"shm, 1 MiB, put", workload{shm, putBandwidth, 1 << 20}, ucxPeer, atLeast(1)},
+	{"shm, 1 MiB, messages from an Alloc region", workload{shm, allocBandwidth, 1 << 20}, ucxPeer, atLeast(1.3)},
+	{"shm, 8 B, active message", workload{shm, activeLatency, 8}, ucxPeer, atMost(3).inDefaultMode()},
 	{"TCP, 8 B, one way", workload{tcp, tagLatency, 8}, ucxPeer, atMost(1.25)},
 	{"TCP, 8 B, message rate", workload{tcp, tagRate, 8}, ucxPeer, atLeast(3)},
 	{"TCP, 1 MiB, bandwidth", workload{tcp, tagBandwidth, 1 << 20}, ucxPeer, atLeast(1.5)},
@@ -33,24 +38,34 @@ var allLimits = []limit{
 	{"TCP, memory under a flood of 8 B", floodedMemory(tcp, 8), under(128)},
 	{"TCP, memory under a flood of 8 KiB", floodedMemory(tcp, 8<<10), under(128)},
 	{"TCP, memory under a flood of 1 MiB", floodedMemory(tcp, 1<<20), under(128)},
+
+	{"TCP, two rails of 400 and 400 Mbit/s", rails{400, 400}, atLeast(0.85)},
+	{"TCP, two rails of 200 and 600 Mbit/s", rails{200, 600}, atLeast(0.85)},
 }
 
-func selectRows(pattern *regexp.Regexp) (comparisons []comparison, limits []limit, err error) {
+var allSweeps = []sweep{
+	{"shm, choice of protocol", shm, []setting{noEager, allEager, pullCopy, ringCopy}, atMost(1.2)},
+	{"TCP, choice of protocol", tcp, []setting{noEager, allEager}, atMost(1.2)},
+}
+
+// selection is the rows that a user chose.
+type selection struct {
+	comparisons []comparison
+	limits      []limit
+	sweeps      []sweep
+}
+
+func selectRows(pattern *regexp.Regexp) (rows selection, err error) {
 	var names []string
-	for _, row := range allComparisons {
-		names = append(names, row.name)
-		if pattern.MatchString(row.name) {
-			comparisons = append(comparisons, row)
-		}
+	unwanted := func(name string) bool {
+		names = append(names, name)
+		return !pattern.MatchString(name)
 	}
-	for _, row := range allLimits {
-		names = append(names, row.name)
-		if pattern.MatchString(row.name) {
-			limits = append(limits, row)
-		}
-	}
-	if len(comparisons)+len(limits) == 0 {
+	rows.comparisons = slices.DeleteFunc(slices.Clone(allComparisons), func(row comparison) bool { return unwanted(row.name) })
+	rows.limits = slices.DeleteFunc(slices.Clone(allLimits), func(row limit) bool { return unwanted(row.name) })
+	rows.sweeps = slices.DeleteFunc(slices.Clone(allSweeps), func(row sweep) bool { return unwanted(row.name) })
+	if !slices.ContainsFunc(names, pattern.MatchString) {
 		err = fmt.Errorf("-rows matches none of:\n  %s", strings.Join(names, "\n  "))
 	}
-	return comparisons, limits, err
+	return rows, err
 }

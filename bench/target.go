@@ -1,21 +1,33 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // target is a bound on a figure, or on a ratio to a peer's.
 type target struct {
 	text  string
 	metBy func(value float64) bool
+	modes []mode // that it holds for
 }
 
+// inDefaultMode leaves pinned progress out.
+func (t target) inDefaultMode() target {
+	t.modes = []mode{auto}
+	return t
+}
+
+func (t target) holdsIn(m mode) bool { return slices.Contains(t.modes, m) }
+
 func atMost(bound float64) target {
-	return target{fmt.Sprintf("≤ %g", bound), func(value float64) bool { return value <= bound }}
+	return target{fmt.Sprintf("≤ %g", bound), func(value float64) bool { return value <= bound }, modes[:]}
 }
 
 func atLeast(bound float64) target {
-	return target{fmt.Sprintf("≥ %g", bound), func(value float64) bool { return value >= bound }}
+	return target{fmt.Sprintf("≥ %g", bound), func(value float64) bool { return value >= bound }, modes[:]}
 }
 
 func under(bound float64) target {
-	return target{fmt.Sprintf("< %g", bound), func(value float64) bool { return value < bound }}
+	return target{fmt.Sprintf("< %g", bound), func(value float64) bool { return value < bound }, modes[:]}
 }

@@ -16,7 +16,10 @@ var ucxPeer = peer{"UCX", openUCX}
 
 var (
 	ucxTransports = map[transport]string{shm: "sm,self", tcp: "tcp,self"}
-	ucxTests      = map[test]string{tagLatency: "tag_lat", tagRate: "tag_bw", tagBandwidth: "tag_bw"}
+	ucxTests      = map[test]string{
+		tagLatency: "tag_lat", tagRate: "tag_bw", tagBandwidth: "tag_bw", allocBandwidth: "tag_bw",
+		fetchAdd: "ucp_fadd", putBandwidth: "ucp_put_bw", activeLatency: "ucp_am_lat",
+	}
 )
 
 const (
@@ -64,7 +67,7 @@ func (u *ucx) runCount(ctx context.Context, w workload, count int) (reading, err
 		return reading{}, err
 	}
 	iterations := got.messagesPerSecond * u.duration.Seconds()
-	if w.test == tagLatency {
+	if w.test == tagLatency || w.test == activeLatency {
 		iterations /= 2 // each has a message either way
 	}
 	u.counts[w] = max(int(iterations), 1)

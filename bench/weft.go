@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -52,11 +53,20 @@ func (r weftRunner) settings(t transport) []string {
 }
 
 func (r weftRunner) run(ctx context.Context, w workload) (float64, error) {
-	printed, err := output(ctx, r.settings(w.transport), r.program("weft"),
-		"perf", "--json", "-t", string(w.test), "-s", strconv.Itoa(w.size), "-d", r.duration.String())
+	args := append([]string{"perf", "--json", "-s", strconv.Itoa(w.size), "-d", r.duration.String(), "-t"}, strings.Fields(string(w.test))...)
+	printed, err := output(ctx, r.settings(w.transport), r.program("weft"), args...)
 	if err != nil {
 		return 0, err
 	}
+	got, err := parseWeft(printed, w.transport, 1)
+	if err != nil {
+		return 0, err
+	}
+	return w.figure(got[0]), nil
+}
+
+// parseWeft reads what weft perf printed, which must be so many rows over t.
+func parseWeft(printed string, t transport, count int) (readings []reading, err error) {
 	var rows []struct {
 		Transport transport `json:"transport"`
 		Latency   struct {
@@ -66,8 +76,11 @@ func (r weftRunner) run(ctx context.Context, w workload) (float64, error) {
 			Messages float64 `json:"messages_per_second"`
 		} `json:"throughput"`
 	}
-	if err := json.Unmarshal([]byte(printed), &rows); err != nil || len(rows) != 1 || rows[0].Transport != w.transport {
-		return 0, fmt.Errorf("expected one row over %s from weft perf, but got:\n%s", w.transport, printed)
+	if err := json.Unmarshal([]byte(printed), &rows); err != nil || len(rows) != count || rows[0].Transport != t {
+		return nil, fmt.Errorf("expected %d rows over %s from weft perf, but got:\n%s", count, t, printed)
 	}
-	return w.figure(reading{rows[0].Latency.Median, rows[0].Throughput.Messages}), nil
+	for _, row := range rows {
+		readings = append(readings, reading{row.Latency.Median, row.Throughput.Messages})
+	}
+	return readings, nil
 }

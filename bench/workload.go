@@ -8,16 +8,20 @@ const (
 	tcp transport = "tcp"
 )
 
-// test is spelled as weft perf has it. Its comment gives its figure.
+// test is spelled as weft perf has it, with any flags. Its comment gives its figure.
 type test string
 
 const (
-	tagLatency          test = "tag_lat"    // median one-way time in µs
-	tagRate             test = "tag_rate"   // millions of messages a second
-	tagBandwidth        test = "tag_bw"     // GB/s
-	subscriptionLatency test = "sub_lat"    // median one-way time in µs
-	doneLatency         test = "done_lat"   // median one-way time in µs
-	burstTail           test = "burst_tail" // median delay in µs
+	tagLatency          test = "tag_lat"               // median one-way time in µs
+	tagRate             test = "tag_rate"              // millions of messages a second
+	tagBandwidth        test = "tag_bw"                // GB/s
+	subscriptionLatency test = "sub_lat"               // median one-way time in µs
+	doneLatency         test = "done_lat"              // median one-way time in µs
+	burstTail           test = "burst_tail"            // median delay in µs
+	fetchAdd            test = "atomic_lat"            // median time in µs
+	putBandwidth        test = "put_bw"                // GB/s
+	activeLatency       test = "am_lat"                // median one-way time in µs
+	allocBandwidth      test = "tag_bw --memory alloc" // GB/s
 )
 
 // workload is what weft and a peer both run.
@@ -37,7 +41,7 @@ func (w workload) figure(r reading) float64 {
 	switch w.test {
 	case tagRate:
 		return r.messagesPerSecond / 1e6
-	case tagBandwidth:
+	case tagBandwidth, putBandwidth, allocBandwidth:
 		return r.messagesPerSecond * float64(w.size) / 1e9
 	default:
 		return r.medianMicroseconds
@@ -48,7 +52,7 @@ func (w workload) unit() string {
 	switch w.test {
 	case tagRate:
 		return "M/s"
-	case tagBandwidth:
+	case tagBandwidth, putBandwidth, allocBandwidth:
 		return "GB/s"
 	default:
 		return "µs"

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// setting is an assignment to a WEFT_* variable.
+type setting string
+
+// Loopback TCP counts as local too.
+const (
+	chosen   setting = ""
+	noEager  setting = "WEFT_EAGER_LIMIT_LOCAL=0"
+	allEager setting = "WEFT_EAGER_LIMIT_LOCAL=2M"
+	pullCopy setting = "WEFT_SHM_COPY=pull"
+	ringCopy setting = "WEFT_SHM_COPY=ring"
+)
+
+var (
+	sweptTests = []test{tagLatency, tagBandwidth}
+	sweptSizes = []int{1, 256, 4 << 10, 16 << 10, 64 << 10, 256 << 10, 1 << 20, 2 << 20, 8 << 20, 64 << 20}
+)
+
+// A sweep has many points, so each gets this fraction of a run's time.
+const sweepDivisor = 15
+
+// sweep is a row whose target bounds, at every size, the time of the protocol that weft chooses
+// divided by that of the best one forced by hand.
+type sweep struct {
+	name      string
+	transport transport
+	forced    []setting
+	target    target
+}
+
+// sweepPoint holds the figures of one test at one size.
+type sweepPoint struct {
+	workload
+	figures map[setting]series
+}
+
+type sweepResult struct {
+	sweep
+	points []sweepPoint // by test, then by size
+}
+
+func (s sweep) run(ctx context.Context, weft weftRunner, rounds int, progress io.Writer) (sweepResult, error) {
+	result := sweepResult{sweep: s}
+	for _, t := range sweptTests {
+		for _, size := range sweptSizes {
+			result.points = append(result.points, sweepPoint{workload{s.transport, t, size}, map[setting]series{}})
+		}
+	}
+	turns := slices.Insert(slices.Clone(s.forced), len(s.forced)/2, chosen) // near each rival in time
+	for round := range rounds {
+		fmt.Fprintf(progress, "round %d of %d: %s\n", round+1, rounds, s.name)
+		for _, turn := range turns {
+			if err := result.addTurn(ctx, weft, turn); err != nil {
+				return sweepResult{}, err
+			}
+		}
+		slices.Reverse(turns)
+	}
+	return result, nil
+}
+
+func (r sweepResult) addTurn(ctx context.Context, weft weftRunner, turn setting) error {
+	settings := weft.settings(r.transport)
+	if turn != chosen {
+		settings = append(settings, string(turn))
+	}
+	printed, err := output(ctx, settings, weft.program("weft"),
+		"perf", "--json", "-t", commaList(sweptTests), "-s", commaList(sweptSizes), "-d", max(weft.duration/sweepDivisor, 1).String())
+	if err != nil {
+		return err
+	}
+	readings, err := parseWeft(printed, r.transport, len(r.points))
+	for i, got := range readings {
+		point := r.points[i]
+		point.figures[turn] = append(point.figures[turn], point.figure(got))
+	}
+	return err
+}
+
+// slowdown returns each round's ratio of times against the setting that the choice does worst against.
+func (p sweepPoint) slowdown(forced []setting) (worst series) {
+	for _, rival := range forced {
+		ratios := p.figures[chosen].over(p.figures[rival])
+		if p.test == tagBandwidth {
+			ratios = p.figures[rival].over(p.figures[chosen])
+		}
+		if worst == nil || ratios.median() > worst.median() {
+			worst = ratios
+		}
+	}
+	return worst
+}
+
+func commaList[T test | int](items []T) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = fmt.Sprint(item)
+	}
+	return strings.Join(texts, ",")
+}
