@@ -8,6 +8,8 @@ import (
 	"net"
 	"os"
 	"strconv"
+
+	"github.com/weft/weft/internal/netns"
 )
 
 const (
@@ -30,12 +32,12 @@ func (r rails) read(ctx context.Context, weft weftRunner) (share float64, err er
 	if os.Geteuid() != 0 {
 		return 0, errNeedsRoot
 	}
-	hosts, err := newHosts(ctx, r[:])
+	network, err := netns.New(r[:]...)
 	if err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, hosts.remove(ctx)) }()
-	stop, err := hosts.serve(ctx, weft)
+	defer func() { err = errors.Join(err, network.Close()) }()
+	stop, err := serveOn(ctx, network.Server, weft)
 	if err != nil {
 		return 0, err
 	}
@@ -43,13 +45,13 @@ func (r rails) read(ctx context.Context, weft weftRunner) (share float64, err er
 
 	var sum float64
 	for rail := range r {
-		alone, err := hosts.bandwidth(ctx, weft, rail, "WEFT_MAX_LANES=1", "WEFT_NET_DEVICES="+device(rail))
+		alone, err := bandwidthFrom(ctx, network.Client, weft, rail, "WEFT_MAX_LANES=1", "WEFT_NET_DEVICES="+netns.Device(rail))
 		if err != nil {
 			return 0, err
 		}
 		sum += alone
 	}
-	together, err := hosts.bandwidth(ctx, weft, 0)
+	together, err := bandwidthFrom(ctx, network.Client, weft, 0)
 	return together / sum, err
 }
 
@@ -57,11 +59,11 @@ func railSettings(weft weftRunner, more ...string) []string {
 	return append([]string{"WEFT_TRANSPORTS=tcp", "WEFT_PROGRESS=" + weft.mode.String()}, more...)
 }
 
-// serve returns once a server listens on every rail.
-func (h hosts) serve(ctx context.Context, weft weftRunner) (stop func(), err error) {
+// serveOn returns once a server listens on every rail.
+func serveOn(ctx context.Context, host netns.Host, weft weftRunner) (stop func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, runTimeout)
 	server := command(ctx, railSettings(weft, "WEFT_INSECURE=1"),
-		"ip", "netns", "exec", h.server, weft.program("weft"), "perf", "--listen", ":"+railPort)
+		"ip", "netns", "exec", string(host), weft.program("weft"), "perf", "--listen", ":"+railPort)
 	server.Stderr = os.Stderr
 	stop = func() {
 		cancel()
@@ -81,10 +83,10 @@ func (h hosts) serve(ctx context.Context, weft weftRunner) (stop func(), err err
 	return stop, nil
 }
 
-// bandwidth dials the server on one rail.
-func (h hosts) bandwidth(ctx context.Context, weft weftRunner, rail int, settings ...string) (float64, error) {
+// bandwidthFrom dials the server on one rail.
+func bandwidthFrom(ctx context.Context, host netns.Host, weft weftRunner, rail int, settings ...string) (float64, error) {
 	printed, err := output(ctx, railSettings(weft, settings...),
-		"ip", "netns", "exec", h.client, weft.program("weft"), "perf", net.JoinHostPort(serverAddress(rail), railPort),
+		"ip", "netns", "exec", string(host), weft.program("weft"), "perf", net.JoinHostPort(netns.ServerIP(rail), railPort),
 		"--json", "-t", string(tagBandwidth), "-s", strconv.Itoa(railMessage), "-d", (railStretch * weft.duration).String())
 	if err != nil {
 		return 0, err

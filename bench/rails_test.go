@@ -1,19 +1,23 @@
 package main
 
 import (
+	"fmt"
 	"io"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/netns"
 )
 
 func TestRailsAreMeasuredAndLeaveNoNamespace(t *testing.T) {
-	trial, err := newHosts(t.Context(), []int{1})
+	trial, err := netns.New(1)
 	if err != nil {
 		t.Skip("needs root, ip and tc: ", err)
 	}
-	require.NoError(t, trial.remove(t.Context()))
+	require.NoError(t, trial.Close())
 
 	opts, err := parseOptions([]string{"-rounds=1", "-duration=10ms", "-rows=rails of 400"})
 	require.NoError(t, err)
@@ -23,6 +27,5 @@ func TestRailsAreMeasuredAndLeaveNoNamespace(t *testing.T) {
 
 	left, err := output(t.Context(), nil, "ip", "netns", "list")
 	require.NoError(t, err)
-	require.NotContains(t, left, trial.client)
-	require.NotContains(t, left, trial.server)
+	require.NotContains(t, left, fmt.Sprintf("weft-%d-", os.Getpid()))
 }
