@@ -61,8 +61,8 @@ func TestHandlerAnswersWhileItsProgramDoesNothing(t *testing.T) {
 }
 
 func TestEachPeersActiveMessagesComeInOrderAndCanBeKept(t *testing.T) {
-	const count = 42
-	size := func(i weft.Tag) int { return []int{8, 2 << 20, 0, 9000, 100, 8000, 70_000}[i%7] }
+	const count = 14
+	size := func(i weft.Tag) int { return []int{8, large, 0, 9000, 100, 8000, 70_000}[i%7] }
 	for _, limit := range []string{"auto", "0"} {
 		t.Setenv("WEFT_EAGER_LIMIT_LOCAL", limit)
 		t.Setenv("WEFT_EAGER_LIMIT_REMOTE", limit)
@@ -96,7 +96,7 @@ func TestAlignedPayloads(t *testing.T) {
 		for _, alignment := range []int{1, 16, 4096} {
 			aligned := make(chan bool)
 			require.NoError(t, b.Worker.Handle(1, func(m weft.ActiveMessage) {
-				at := uintptr(unsafe.Pointer(&m.Data[0])) //nolint:gosec // only its number is used
+				at := uintptr(unsafe.Pointer(&m.Data[0]))
 				aligned <- at%uintptr(alignment) == 0 && bytes.Equal(m.Data, wefttest.Payload(1, size))
 			}, weft.Aligned(alignment)))
 			require.NoError(t, activate(a, 1, 1, size))

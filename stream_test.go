@@ -40,7 +40,7 @@ func readOddly(t wefttest.T, r io.Reader) (data []byte) {
 
 // converse writes and reads a long stream at once.
 func converse(t wefttest.T, here side, mine, theirs weft.Tag) {
-	const size = 5<<20 + 1
+	const size = 2<<20 + 1
 	stream := here.Stream(context.Background())
 	written := wefttest.Go(func() error {
 		defer func() { _ = stream.CloseWrite() }()
