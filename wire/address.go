@@ -22,7 +22,8 @@ type Address struct {
 
 // Pack returns the address's bytes.
 func (a Address) Pack() []byte {
-	body := append(a.Worker[:], uint8(len(a.Places)))
+	body := a.Worker[:]
+	body = append(body, uint8(len(a.Places)))
 	for _, place := range a.Places {
 		body = appendField(body, place)
 	}
