@@ -103,7 +103,7 @@ func TestSimultaneousShutdownsRefuseEachOthersLargeMessages(t *testing.T) {
 		server := wefttest.Listen(t)
 		for range 10 {
 			a, b := server.Connect(t)
-			sends := []*weft.Request{a.Start(1, 64<<10), b.Start(1, 64<<10)}
+			sends := []*weft.Request{a.Start(1, large), b.Start(1, large)}
 			var shutdowns []<-chan error
 			for _, e := range []side{a, b, a, b} {
 				shutdowns = append(shutdowns, wefttest.Go(func() error { return e.Shutdown(t.Context()) }))
