@@ -37,6 +37,9 @@ func (m ActiveMessage) Keep() []byte {
 // A worker's handlers run one at a time, each peer's messages in the order sent. One that takes
 // long delays the others, but nothing else. A panic in one, or a message with no handler, is counted
 // in [Worker.Stats] and passed to [OnError], and later messages arrive.
+//
+// A handler that sends an active message above 8 KiB waits for the peer's handlers. If those may do
+// the same, send it from another goroutine.
 func (w *Worker) Handle(id HandlerID, handler func(ActiveMessage), opts ...HandlerOption) error {
 	if handler == nil {
 		w.engine.Hub().Handle(uint32(id), nil)

@@ -59,6 +59,6 @@ func (e *Endpoint) FetchAdd64(ctx context.Context, key Key, offset int64, delta 
 }
 
 // CompareAndSwap64 is [Endpoint.Fetch] of an [AtomicCompareAndSwap]. It has swapped if found equals old.
-func (e *Endpoint) CompareAndSwap64(ctx context.Context, key Key, offset int64, old, new uint64) (found uint64, err error) { //nolint:predeclared,revive,gocritic // as in sync/atomic
+func (e *Endpoint) CompareAndSwap64(ctx context.Context, key Key, offset int64, old, new uint64) (found uint64, err error) { //nolint:predeclared,revive // as in sync/atomic
 	return e.Fetch(ctx, key, offset, AtomicCompareAndSwap(old, new))
 }

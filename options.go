@@ -103,7 +103,8 @@ func OnError(report func(error)) Option {
 }
 
 // EagerLimits sets the largest messages that travel without waiting for their receive, to peers on
-// this host and on others, up to 2 MiB (WEFT_EAGER_LIMIT_LOCAL, WEFT_EAGER_LIMIT_REMOTE).
+// this host and on others, up to 2 MiB. Above 8 KiB that holds only as far as the peer has granted
+// credit, which grows with use (WEFT_EAGER_LIMIT_LOCAL, WEFT_EAGER_LIMIT_REMOTE).
 func EagerLimits(local, remote int) Option {
 	return workerOption(func(o *workerOptions) {
 		o.settings[config.EagerLocal], o.settings[config.EagerRemote] = strconv.Itoa(local), strconv.Itoa(remote)

@@ -6,14 +6,17 @@ import (
 	"encoding/binary"
 	"errors"
 	"log/slog"
+	"math/bits"
 	"math/rand/v2"
 	"os"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/cost"
 	"github.com/weft/weft/internal/transport"
 )
 
@@ -28,6 +31,7 @@ type puller struct {
 	mode    config.ShmCopy
 	log     *slog.Logger
 	refused bool
+	races   [5]cost.Race
 }
 
 // exposure keeps a payload on the heap, where it never moves, beside a cookie. The cookie is
@@ -51,10 +55,36 @@ func (p *puller) Expose(data, source []byte) (transport.Exposure, []byte) {
 	return e, le.AppendUint64(source, e.cookie.Load())
 }
 
-// Prefers implements transport.Puller. Through the ring two cores copy at once, which beats
-// one core's pull, but only while the sender is at hand.
-func (p *puller) Prefers(_ int, attended bool) bool {
-	return p.pid > 0 && !p.refused && (p.mode == config.CopyPull || p.mode == config.CopyAuto && !attended)
+// The ways in a race.
+const (
+	throughRing = iota
+	byPull
+)
+
+// Prefers implements transport.Puller. Through the ring two cores copy at once, if the sender is
+// at hand. That is twice as fast as a pull when they share a cache, and slower when they don't.
+func (p *puller) Prefers(length int, attended bool) bool {
+	switch {
+	case p.pid == 0 || p.refused || p.mode == config.CopyRing:
+		return false
+	case p.mode == config.CopyPull || !attended:
+		return true
+	}
+	return length >= transport.MinMeasured && p.race(length).Next() == byPull
+}
+
+// Took implements transport.Puller.
+func (p *puller) Took(length int, pulled bool, d time.Duration) {
+	way := throughRing
+	if pulled {
+		way = byPull
+	}
+	p.race(length).Took(way, length, d)
+}
+
+// race keeps sizes that fit in caches apart from those that don't.
+func (p *puller) race(length int) *cost.Race {
+	return &p.races[min(bits.Len(uint(length/transport.MinMeasured))/2, len(p.races)-1)]
 }
 
 // Pull implements transport.Puller.

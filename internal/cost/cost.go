@@ -36,10 +36,12 @@ const (
 
 // A pushed message that comes before its receive is copied once more. This is the share of
 // that copy which each goal counts against pushing.
-var recopied = [Goals]float64{Balanced: 0.25, Latency: 0.05, Bandwidth: 1}
+var recopied = [Goals]float64{Balanced: 0.3, Latency: 0.05, Bandwidth: 1}
 
 const (
 	copyBandwidth = 20e9
+	// What both sides spend on a rendezvous beside its frames, in seconds.
+	rendezvousWork = 1.5e-6
 	// Pushed payloads take the receiver's memory, so unless told otherwise larger ones wait.
 	maxPush = 512 << 10
 	// SlowFactor is how many times slower than the best a lane may be and still get fragments.
@@ -102,7 +104,7 @@ func (t Table) Limit(p Protocol) int {
 func Build(lanes []Lane, goal Goal, eagerLimit int) Table {
 	first := lanes[0]
 	eager := line{first.trip(), 1 / first.Bandwidth}
-	rendezvous := line{3 * first.trip(), eager.perByte}
+	rendezvous := line{3*first.trip() + rendezvousWork, eager.perByte}
 	striped, several := stripe(lanes)
 
 	if eagerLimit == Auto {
@@ -143,7 +145,7 @@ func stripe(lanes []Lane) (cost line, several bool) {
 			sum, slowestTrip, several = sum+l.Bandwidth, max(slowestTrip, l.trip()), i > 0
 		}
 	}
-	return line{3*lanes[0].trip() + slowestTrip, 1 / sum}, several
+	return line{3*lanes[0].trip() + rendezvousWork + slowestTrip, 1 / sum}, several
 }
 
 // crossing returns the largest size at which a costs no more than b, which starts higher.

@@ -47,13 +47,13 @@ func TestDearerRoundTripsAndAWishForLatencyPushMore(t *testing.T) {
 	pushed := func(l Lane, goal Goal) int { return Build([]Lane{l}, goal, Auto).Limit(Push) }
 	require.IsIncreasing(t, []int{pushed(near, Bandwidth), pushed(near, Balanced), pushed(near, Latency)})
 	require.Equal(t, maxPush, pushed(far, Balanced))
-	require.Equal(t, wire.MaxInline, pushed(Lane{Bandwidth: 1e9}, Balanced))
+	require.Equal(t, 29<<10, pushed(Lane{Bandwidth: 1e9}, Bandwidth), "with free trips, only the work of a rendezvous is saved")
 }
 
 func TestTimeIsATripOrThreeAndTheBytes(t *testing.T) {
 	table := Build([]Lane{far}, Balanced, Auto)
 	require.InEpsilon(t, 26*time.Microsecond, table.For(1e3).Time(1e3), 0.001)
-	require.InEpsilon(t, 1075*time.Microsecond, table.For(1e6).Time(1e6), 0.001)
+	require.InEpsilon(t, 1076500*time.Nanosecond, table.For(1e6).Time(1e6), 0.001)
 	require.Positive(t, Build([]Lane{{Bandwidth: 0.1}}, Balanced, Auto).For(math.MaxInt).Time(math.MaxInt))
 }
 

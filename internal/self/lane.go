@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/transport"
@@ -31,6 +32,8 @@ func (e *exposures) Expose(data, source []byte) (transport.Exposure, []byte) {
 }
 
 func (*exposures) Prefers(int, bool) bool { return true }
+
+func (*exposures) Took(int, bool, time.Duration) {}
 
 func (e *exposures) Pull(dst, source []byte, offset int) (int, error) {
 	e.mu.Lock()

@@ -82,6 +82,9 @@ type Reader interface {
 	ReadBulk(dst []byte) (int, error)
 }
 
+// MinMeasured is how long a transfer must be to say much about bandwidth.
+const MinMeasured = 128 << 10
+
 // Puller is a lane that can read the peer's memory without the peer's help.
 type Puller interface {
 	// Expose lets the peer pull data, and appends the source to tell it. It returns nil if
@@ -90,6 +93,8 @@ type Puller interface {
 	// Prefers reports whether to pull length bytes rather than ask for them. An attended
 	// sender is waiting, and would answer at once.
 	Prefers(length int, attended bool) bool
+	// Took tells how long an attended message took, the way that Prefers chose.
+	Took(length int, pulled bool, d time.Duration)
 	// Pull fills some of dst from offset in source; a device may take several calls to
 	// deliver anything. After an error the bytes are void, and the sender must be asked.
 	Pull(dst, source []byte, offset int) (int, error)

@@ -12,6 +12,9 @@ import (
 // Pieces of a buffer that are smaller than this are gathered rather than lent one by one.
 const minLoan = wire.MaxInline / 2
 
+// Where a frame is cheap, even a short stream is cut into this many, so that both sides copy at once.
+const overlap = 4
+
 // outgoing is bytes that leave in fragments: a message, a put or the reply to a get.
 // The send lock guards it.
 type outgoing struct {
@@ -77,7 +80,11 @@ func (l *Link) sendFragments(budget *int) (work int, room bool) {
 		if l.endLoan(); l.lent != nil {
 			return work, false
 		}
-		n := l.sendFragment(o, span{o.issued, o.want - o.issued})
+		size := o.want - o.issued
+		if !l.traits.Syscalls {
+			size = min(size, max(o.want/overlap, minStripe))
+		}
+		n := l.sendFragment(o, span{o.issued, size})
 		if n == 0 {
 			return work, false
 		}

@@ -21,7 +21,8 @@ func (t *transfer) pullable() bool {
 // pull moves a slice of one message, and lets the next have its turn.
 func (l *Link) pull() (work int) {
 	t := l.in.pulls.Front()
-	n, err := min(t.want-t.got, bulkPerPoll), error(nil)
+	n := min(t.want-t.got, bulkPerPoll)
+	var err error
 	if t.manner&wire.InRegion != 0 {
 		err = t.copyFromRegion(n)
 	} else {

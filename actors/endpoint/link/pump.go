@@ -162,10 +162,10 @@ func (l *Link) pump() (work int) {
 // sendFrames sends all but fragments, and reports whether the first lane has room left.
 func (l *Link) sendFrames() (work int, room bool) {
 	work, room = l.out.staged.sendTo(l.lane)
-	for f, n := l.out.waiting.Front(), 0; f != nil && room; {
+	for f := l.out.waiting.Front(); f != nil && room; {
 		next := f.waitingNode.Next()
-		n, room = f.sendBacklog()
-		work, f = work+n, next
+		n, flowRoom := f.sendBacklog()
+		work, room, f = work+n, flowRoom, next
 	}
 	if room && !l.out.accesses.Empty() {
 		n, accessRoom := l.sendAccesses()

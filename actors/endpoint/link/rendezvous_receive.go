@@ -11,6 +11,7 @@ import (
 	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/credit"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
 )
 
@@ -22,6 +23,7 @@ type transfer struct {
 	sourceLength uint8
 	source       [wire.MaxSource]byte
 	over         bool // no more of it is expected
+	pulled       bool // at first, at least
 	unwanted     bool // it is pushed, and was discarded
 
 	into      *receive // nil until there is a buffer
@@ -97,7 +99,7 @@ func (t *transfer) begin(r *receive) {
 		return
 	}
 	t.want = min(t.length, r.buf.Len())
-	if t.want >= minMeasured && l.in.moving == 1 {
+	if t.want >= transport.MinMeasured && l.in.moving == 1 {
 		t.began = new(l.hub.now())
 	}
 	switch {
@@ -105,6 +107,7 @@ func (t *transfer) begin(r *receive) {
 		t.answer(wire.KindTaken)
 		t.deliver()
 	case t.pullable():
+		t.pulled = true
 		l.in.pulls.Push(&t.pullNode, t)
 		l.slot.Activate()
 	default:
@@ -151,7 +154,11 @@ func (t *transfer) remove() {
 // deliver ends the receive of a transfer that is over.
 func (t *transfer) deliver() {
 	if l := t.flow.link; t.began != nil && l.in.moving == 0 {
-		l.measured(t.want, l.hub.now().Sub(*t.began))
+		took := l.hub.now().Sub(*t.began)
+		l.measured(t.want, took)
+		if l.puller != nil && t.manner&(wire.Attended|wire.InRegion) == wire.Attended {
+			l.puller.Took(t.want, t.pulled, took)
+		}
 	}
 	t.into.buf.Scatter(0, t.early)
 	t.into.succeed()

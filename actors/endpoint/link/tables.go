@@ -8,9 +8,6 @@ import (
 	"github.com/weft/weft/wire"
 )
 
-// A transfer must be this long to say much about bandwidth.
-const minMeasured = 256 << 10
-
 // limits are a table's boundaries, as the send path needs them.
 type limits struct{ inline, push, unstriped int }
 
