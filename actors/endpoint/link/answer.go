@@ -35,6 +35,10 @@ func (l *Link) onResult(frame []byte) error {
 	case a == nil && refused:
 		l.out.refusals = append(l.out.refusals[:min(len(l.out.refusals), maxRefusals-1)], refusal{result.ID, wire.Reason(result.Value)})
 	case a == nil: // a cancelled put's
+	case a.frame.Kind == wire.KindPut && refused:
+		a.value = result.Value // kept for its confirmation, since other fragments may be refused too
+	case a.frame.Kind == wire.KindPut && a.value != 0:
+		a.resolve(wire.Result{Kind: wire.KindRefusal, ID: result.ID, Value: a.value})
 	case a.frame.Kind == wire.KindSync:
 		delete(l.out.awaiting, result.ID)
 		l.tell(message.Fenced{Serial: result.ID})
