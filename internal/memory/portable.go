@@ -2,11 +2,19 @@
 
 package memory
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // New returns size zero bytes, which no peer can map.
-func New(size int, writable bool) (*Mapping, error) {
-	m := newMapping(Aligned(headerSize+size, 4<<10), -1, writable)
+func New(size int, writable bool) (m *Mapping, err error) {
+	defer func() {
+		if cause := recover(); cause != nil { // only make knows how much is too much
+			err = fmt.Errorf("allocating %d bytes: %v", size, cause)
+		}
+	}()
+	m = newMapping(Aligned(headerSize+size, 4<<10), -1, writable)
 	m.live.Store(1)
 	return m, nil
 }
