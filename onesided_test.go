@@ -23,9 +23,10 @@ var regionOwner = wefttest.NewPeer("region owner", func(s *stage, here side) {
 	order := wefttest.Noted[regionOrder](s, here)
 	r := order.Memory.New(s, here.Worker, order.Size)
 	copy(r.Bytes(), wefttest.Payload(1, order.Size))
+	wefttest.ExpectNothing(s, here) // the race detector cannot see an order that goes through the peer
 	here.GiveKey(s, r)
 	s.Await("check")
-	wefttest.ExpectNothing(s, here) // shows the race detector that the writes came first
+	wefttest.ExpectNothing(s, here)
 	wefttest.Same(s, wefttest.Payload(2, order.Size), r.Bytes())
 })
 

@@ -48,13 +48,12 @@ func TestKeyNeverPrintsItsSecret(t *testing.T) {
 	key, packed := packedKey(t)
 	inner, err := wire.UnpackKey(packed)
 	require.NoError(t, err)
-	secret := inner.Secret[:]
 	for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q", "%d", "%x"} {
 		for _, holder := range []any{key, &key, []weft.Key{key}, struct{ Key weft.Key }{key}} {
 			text := fmt.Sprintf(verb, holder)
 			require.Contains(t, text, key.String())
-			require.NotContains(t, text, hex.EncodeToString(secret))
-			require.NotContains(t, text, strings.Trim(fmt.Sprint(secret), "[]"))
+			require.NotContains(t, text, hex.EncodeToString(inner.Secret[:]))
+			require.NotContains(t, text, strings.Trim(fmt.Sprintf("%d", inner.Secret[:]), "[]"))
 		}
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/weft/weft/internal/wefttest"
 )
 
-// changed waits beside the story until the word at offset is no longer old.
-func changed(ctx context.Context, r *weft.Region, offset int64, old uint64) (now *uint64, ended <-chan error) {
+// changed waits beside the story until the word at offset is no longer 0.
+func changed(ctx context.Context, r *weft.Region, offset int64) (now *uint64, ended <-chan error) {
 	now = new(uint64)
 	return now, wefttest.Go(func() (err error) {
-		*now, err = r.WaitChange(ctx, offset, old)
+		*now, err = r.WaitChange(ctx, offset, 0)
 		return err
 	})
 }
@@ -25,8 +25,8 @@ func wordBytes(value uint64) []byte { return binary.NativeEndian.AppendUint64(ni
 
 func TestParkedWaiterWakesForItsWordAlone(t *testing.T) {
 	wefttest.Allowing(weft.RemoteWrite).Pairs(t, large, func(t *testing.T, a, _ side, r *weft.Region) {
-		first, firstEnded := changed(t.Context(), r, 0, 0)
-		second, secondEnded := changed(t.Context(), r, 8, 0)
+		first, firstEnded := changed(t.Context(), r, 0)
+		second, secondEnded := changed(t.Context(), r, 8)
 		wefttest.Waits(t, firstEnded)
 		require.NoError(t, a.Put(t.Context(), r.Key(), 0, wordBytes(5)))
 		require.NoError(t, <-firstEnded)
@@ -42,7 +42,7 @@ func TestParkedWaiterWakesForItsWordAlone(t *testing.T) {
 
 func TestParkedWaiterWakesForAnAtomic(t *testing.T) {
 	bothMemories.Pairs(t, 8, func(t *testing.T, a, _ side, r *weft.Region) {
-		now, ended := changed(t.Context(), r, 0, 0)
+		now, ended := changed(t.Context(), r, 0)
 		wefttest.Waits(t, ended)
 		require.NoError(t, a.Apply(t.Context(), r.Key(), 0, weft.AtomicOr[uint64](6)))
 		require.NoError(t, <-ended)
@@ -93,8 +93,8 @@ func TestWaitChangeEndsWithItsContextItsRegionOrItsWorker(t *testing.T) {
 		_, err = r.WaitChange(brief(t), 0, 0)
 		require.ErrorIs(t, err, context.DeadlineExceeded)
 
-		_, ended := changed(t.Context(), r, 0, 0)
-		_, otherEnded := changed(t.Context(), other, 0, 0)
+		_, ended := changed(t.Context(), r, 0)
+		_, otherEnded := changed(t.Context(), other, 0)
 		wefttest.Waits(t, ended)
 		require.NoError(t, r.Close())
 		require.ErrorIs(t, <-ended, weft.ErrClosed)
