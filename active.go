@@ -38,8 +38,7 @@ func (m ActiveMessage) Keep() []byte {
 // long delays the others, but nothing else. A panic in one, or a message with no handler, is counted
 // in [Worker.Stats] and passed to [OnError], and later messages arrive.
 //
-// A handler that sends an active message above 8 KiB waits for the peer's handlers. If those may do
-// the same, send it from another goroutine.
+// Closing the worker does not wait for a handler that is running.
 func (w *Worker) Handle(id HandlerID, handler func(ActiveMessage), opts ...HandlerOption) error {
 	if handler == nil {
 		w.engine.Hub().Handle(uint32(id), nil)
@@ -57,7 +56,8 @@ func (w *Worker) Handle(id HandlerID, handler func(ActiveMessage), opts ...Handl
 
 // SendActive has the peer run its handler for id, and returns once header and data may be reused.
 // The header holds up to 4 KiB. If the two together exceed 8 KiB, it waits until the peer has
-// taken data, and gives [ErrRejected] if the peer would not.
+// taken data, and gives [ErrRejected] if the peer would not. So that handlers cannot wait for each
+// other, such a send that is held up during one goes on from a copy, and a refusal goes to [OnError].
 func (e *Endpoint) SendActive(ctx context.Context, id HandlerID, header, data []byte) error {
 	return e.link().SendActive(ctx, uint32(id), header, data)
 }

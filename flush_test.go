@@ -73,3 +73,15 @@ func TestFlushStopsWaitingForASendThatIsWithdrawn(t *testing.T) {
 		require.NoError(t, <-flushed)
 	})
 }
+
+func TestWorkerFlushReportsOncePutsThatWereLostWithTheirPeer(t *testing.T) {
+	transports.Remote().Pairs(t, func(t *testing.T, a, b side) {
+		region, err := b.Worker.Register(weft.Bytes(make([]byte, 8)), weft.RemoteWrite)
+		require.NoError(t, err)
+		require.NoError(t, a.Put(t.Context(), region.Key(), 0, []byte{1}))
+		require.NoError(t, b.Close())
+		<-a.Done()
+		require.ErrorIs(t, a.Worker.Flush(t.Context()), weft.ErrPeerLost)
+		require.NoError(t, a.Worker.Flush(t.Context()))
+	})
+}

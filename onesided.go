@@ -39,7 +39,8 @@ func (e *Endpoint) StartGet(ctx context.Context, key Key, offset int64, buf Buff
 // lanes they take. It does not wait.
 func (e *Endpoint) Fence() error { return e.link().Fence() }
 
-// Flush is [Endpoint.Flush] on all of the worker's open endpoints at once. It returns the first error.
+// Flush is [Endpoint.Flush] on all of the worker's open endpoints at once. It returns the first error,
+// which may be of a peer that has been lost since a put or atomic that no flush has reported on.
 func (w *Worker) Flush(ctx context.Context) error { return w.engine.Flush(ctx) }
 
 // Fence is [Endpoint.Fence] on each of the worker's open endpoints. It orders nothing between peers.

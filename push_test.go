@@ -165,6 +165,12 @@ func TestGoalMovesTheEagerLimit(t *testing.T) {
 	t.Setenv("WEFT_OVERHEAD", "100ns") // so that no limit is at its cap
 	transports.Pairs(t, func(t *testing.T, a, b side) {
 		limit := a.Protocols()[1].To
+		for range 4 { // until the peer has granted credit for this size
+			send := a.StartSend(t.Context(), 1, weft.Bytes(wefttest.Payload(1, limit)))
+			wefttest.Expect(t, b, weft.Any(), 1, limit)
+			wefttest.Succeeds(t, send)
+			wefttest.Settle(t, a, b)
+		}
 		wefttest.Succeeds(t, a.StartSend(t.Context(), 1, weft.Bytes(wefttest.Payload(1, limit+1)), weft.ForLatency()))
 		wefttest.Expect(t, b, weft.Any(), 1, limit+1)
 		waitsForItsReceive(t, a, b, limit+1)

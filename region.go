@@ -48,12 +48,15 @@ func (r *Region) WaitChange(ctx context.Context, offset int64, old uint64) (uint
 }
 
 // Close revokes the key at once. Registered memory is then the program's alone; that of Alloc is
-// unmapped, and must not be touched again. Closing the worker only revokes the key.
-// Close may be repeated, and returns nil.
+// unmapped, so it must not be touched again, nor be the buffer of a request that has not ended.
+// Closing the worker only revokes the key. Close may be repeated, and returns nil.
 func (r *Region) Close() error {
 	(*link.Region)(r).Close()
 	return nil
 }
+
+// Format prints the region as its key is, so that no verb shows the secret.
+func (r *Region) Format(f fmt.State, verb rune) { r.Key().Format(f, verb) }
 
 // Key is the right to a region. It is a secret, works only on endpoints to the region's worker,
 // and can be compared with ==.

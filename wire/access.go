@@ -95,11 +95,12 @@ const (
 	Forbidden
 	OutOfRange
 	Misaligned
+	Interrupted // only of a get, whose reply may yet have arrived whole
 )
 
 func (r Reason) Error() string {
 	switch r {
-	case BadKey:
+	case BadKey, Interrupted:
 		return "the key is wrong, or its region has been closed"
 	case Forbidden:
 		return "the key does not allow this"

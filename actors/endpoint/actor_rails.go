@@ -123,7 +123,7 @@ func (a *Actor) admit(m message.Join) {
 	if conn == nil {
 		return
 	}
-	if a.network() == nil || !a.admission.admit(m.Request) {
+	if a.network() == nil || len(a.Link.Lanes()) >= a.MaxLanes || !a.admission.admit(m.Request) {
 		_ = conn.Close()
 		return
 	}

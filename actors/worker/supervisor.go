@@ -35,7 +35,8 @@ type supervisor struct {
 	endpoints    map[string]*child                                // by actor id
 	ticketed     map[[16]byte]runtime.Address[message.ToEndpoint] // those that extra lanes may join
 
-	ending bool
+	unflushed *link.Link // that has ended with writes lost, which the next flush must report
+	ending    bool
 }
 
 type child struct {
@@ -175,6 +176,9 @@ func (s *supervisor) terminated(ctx actor.Context, id string) {
 	}
 	if c.link.WasEstablished() {
 		s.established(id) // this message may have overtaken that one
+		if c.link.LostWrites() {
+			s.unflushed = c.link
+		}
 		if c.counts && s.failure == nil {
 			s.failure = c.link.Failure()
 		}
@@ -184,8 +188,11 @@ func (s *supervisor) terminated(ctx actor.Context, id string) {
 }
 
 func (s *supervisor) establishedLinks() (links []*link.Link) {
+	if s.unflushed != nil && s.unflushed.LostWrites() {
+		links = append(links, s.unflushed)
+	}
 	for _, c := range s.endpoints {
-		if c.link.WasEstablished() && c.link.Err() == nil {
+		if c.link.WasEstablished() && (c.link.Err() == nil || c.link.LostWrites()) {
 			links = append(links, c.link)
 		}
 	}

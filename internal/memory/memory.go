@@ -19,7 +19,7 @@ const (
 // header precedes a region's bytes.
 type header struct {
 	live    atomic.Uint32 // 0 once the key is revoked
-	armed   atomic.Uint32 // the owner sleeps until a word changes: whoever writes must tell it
+	armed   atomic.Uint32 // rises whenever the owner sleeps until a word changes
 	_       [120]byte
 	cookies [cookieCount]atomic.Uint64 // one for each message that is being pulled from the region
 }
@@ -33,6 +33,7 @@ type Mapping struct {
 	Fd       int  // -1 if it cannot be shared
 
 	whole []byte
+	told  atomic.Uint32 // the value of armed that this view has answered
 	users atomic.Int32
 	freed atomic.Bool
 }
@@ -74,11 +75,14 @@ func (h *header) Live() bool { return h.live.Load() != 0 }
 // Revoke tells every peer at once that it does not.
 func (h *header) Revoke() { h.live.Store(0) }
 
-// Arm asks the next peer that writes to say so.
-func (h *header) Arm() { h.armed.Store(1) }
+// Arm asks each peer to tell of its next write. No peer can undo that for another.
+func (h *header) Arm() { h.armed.Add(1) }
 
 // MustTell reports whether the owner waits to hear of the write that the caller has just made.
-func (h *header) MustTell() bool { return h.armed.Load() != 0 && h.armed.Swap(0) != 0 }
+func (m *Mapping) MustTell() bool {
+	armed := m.armed.Load()
+	return armed != m.told.Load() && m.told.Swap(armed) != armed
+}
 
 // SetCookie takes a free slot, if there is one, and puts a new cookie in it.
 func (h *header) SetCookie() (slot, cookie uint64, ok bool) {

@@ -32,6 +32,7 @@ func (l *Link) onResult(frame []byte) error {
 	switch {
 	case result.ID > l.out.serial || a != nil && a.frame.Kind == wire.KindGet && !refused:
 		return fmt.Errorf("it answered access %d out of turn", result.ID)
+	case a == nil && wire.Reason(result.Value) == wire.Interrupted:
 	case a == nil && refused:
 		l.out.refusals = append(l.out.refusals[:min(len(l.out.refusals), maxRefusals-1)], refusal{result.ID, wire.Reason(result.Value)})
 	case a == nil: // a cancelled put's

@@ -156,6 +156,7 @@ func (s *ByteStream) Close() {
 	if closed := l.fault(fault.ErrClosed, errStreamClosed); f.deaf.CompareAndSwap(nil, &closed) {
 		f.space.failReceives(l.id, closed)
 		l.replySignal(wire.KindDeaf, 0)
+		f.space.discard(l.id)
 	}
 }
 

@@ -28,6 +28,9 @@ type dispatcher struct {
 	handlers atomic.Pointer[map[uint32]*Handler]
 	running  sync.Mutex // held while the program's code runs
 
+	turn     atomic.Uint64 // odd while it does
+	detached atomic.Int64  // bytes of the sends that handlers have left behind
+
 	unhandled, panics atomic.Uint64
 
 	// Guarded by the baton.
@@ -114,7 +117,10 @@ func (d *dispatcher) nextAside(from *Link) (next claimed, ok bool) {
 	d.hub.progress.Lock()
 	defer d.hub.progress.Unlock()
 	queue := d.aside[from]
-	if len(queue) == 0 {
+	if len(queue) == 0 || from.in.discarded || d.hub.discarded {
+		for _, dropped := range queue {
+			dropped.flow.release(dropped.cost)
+		}
 		delete(d.aside, from)
 		return claimed{}, false
 	}
@@ -214,7 +220,9 @@ var errPanic = errors.New("handler panicked")
 // guard runs the program's code, whose panic must not stop other messages.
 func (d *dispatcher) guard(status Status, code func()) {
 	d.running.Lock()
+	d.turn.Add(1)
 	defer func() {
+		d.turn.Add(1)
 		d.running.Unlock()
 		if reason := recover(); reason != nil {
 			d.panics.Add(1)

@@ -43,6 +43,16 @@ func (l *Link) Failure() error {
 	return nil
 }
 
+// LostWrites reports whether the peer was lost with puts or atomics that it had not confirmed.
+func (l *Link) LostWrites() bool {
+	if !errors.Is(l.Err(), fault.ErrPeerLost) {
+		return false
+	}
+	l.out.mu.Lock()
+	defer l.out.mu.Unlock()
+	return l.out.lastWrite > l.out.confirmed && !l.out.lossReported
+}
+
 // Close ends the link without waiting for the peer, and drops its unmatched messages.
 func (l *Link) Close() {
 	l.StartClose()

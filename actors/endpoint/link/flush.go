@@ -133,6 +133,7 @@ func (l *Link) releaseFlushes(serial uint64) {
 func (l *Link) flushResult(serial uint64) error {
 	switch {
 	case l.out.phase == ended && !l.outcome.orderly:
+		l.out.lossReported = true
 		return l.outcome.err
 	case l.out.firstDropped != 0 && l.out.firstDropped <= serial:
 		return l.fault(fault.ErrClosed, errDropped)

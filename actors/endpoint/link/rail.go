@@ -86,6 +86,9 @@ func (l *Link) onRailLanded(landed wire.Landed) error {
 	if err := r.acknowledge(landed.Count); err != nil || !landed.Final {
 		return err
 	}
+	if !r.retired {
+		r.lane.Reclaim() // its fragments may now end on other lanes
+	}
 	r.retired, r.peerClosed = true, true
 	r.resend()
 	if l.forgetRails(); !r.closed {

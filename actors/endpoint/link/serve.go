@@ -132,7 +132,7 @@ func (l *Link) onGet(get *wire.Access) error {
 	case l.out.servingCount >= 2*wire.MaxAwaited: // a reply may have landed before it is acknowledged
 		return fmt.Errorf("it has more than %d gets under way", wire.MaxAwaited)
 	case l.out.phase >= saidFarewell:
-	case length <= wire.MaxInline:
+	case length <= wire.MaxHead || length <= wire.MaxInline && l.out.staged.len() < maxStagedMessages: // or else spare the copy
 		l.replyInline(get.ID, r.buf, offset, length)
 	default:
 		r.use(l)
@@ -174,7 +174,7 @@ func (l *Link) forsake(r *Region) {
 		next := s.node.Next()
 		if s.region == r {
 			s.streamed()
-			l.control(wire.Result{Kind: wire.KindRefusal, ID: s.id, Value: uint64(wire.BadKey)}.Append(l.out.head[:0]))
+			l.control(wire.Result{Kind: wire.KindRefusal, ID: s.id, Value: uint64(wire.Interrupted)}.Append(l.out.head[:0]))
 		}
 		s = next
 	}

@@ -3,6 +3,7 @@ package link
 import (
 	"errors"
 
+	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
@@ -98,7 +99,8 @@ func (e regionExposure) Revoke() {
 // exposeInRegion is transport.Puller's Expose for data that lies in a shareable region.
 func (l *Link) exposeInRegion(data, source []byte) (transport.Exposure, []byte) {
 	r, offset := l.hub.regionHolding(data)
-	if r == nil || !r.mapping.Enter() {
+	unreadable := r != nil && r.key.Rights != 0 && !r.key.Shareable // by the program's choice
+	if r == nil || unreadable || l.hub.settings.ShmCopy == config.CopyRing || !r.mapping.Enter() {
 		return nil, nil
 	}
 	if l.share(r) {

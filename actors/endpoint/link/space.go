@@ -6,6 +6,7 @@ import (
 	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/match"
+	"github.com/weft/weft/wire"
 )
 
 // Space pairs receives with the messages of all of a worker's peers. The baton guards it.
@@ -76,8 +77,19 @@ func (r *receive) refuse() {
 
 // keep holds a, against its sender's credit, until a receive wants it.
 func (s *Space) keep(a *arrival) {
+	if a.flow.deaf.Load() != nil {
+		a.ignore()
+		return
+	}
 	s.unmatched.Add(&a.entry)
 	a.flow.account.Hold(a.cost)
+}
+
+// ignore drops what is left of a message whose stream or endpoint has been closed.
+func (a *arrival) ignore() {
+	if a.transfer != nil {
+		a.transfer.discard(wire.KindDeclined)
+	}
 }
 
 // forget drops a message that is kept unmatched.
@@ -91,6 +103,7 @@ func (s *Space) discard(peer match.Peer) {
 	all := match.Pattern{Peer: peer}
 	for e := s.unmatched.Find(all); e != nil; e = s.unmatched.Find(all) {
 		s.forget(e.Item)
+		e.Item.ignore()
 	}
 }
 

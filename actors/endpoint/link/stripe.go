@@ -104,6 +104,9 @@ func (p *path) acknowledge(count uint64) error {
 	if count < p.acked || count-p.acked > uint64(len(p.flight)) {
 		return fmt.Errorf("it acknowledged fragment %d out of turn", count)
 	}
+	if count > p.acked && count-p.acked == uint64(len(p.flight)) && !p.retired {
+		p.lane.Reclaim() // nothing, unless the peer acknowledges what it cannot have
+	}
 	l, bytes := p.link, 0
 	for ; p.acked < count; p.acked++ {
 		f := p.takeOldest()
