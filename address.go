@@ -14,8 +14,8 @@ import (
 type Address struct{ inner wire.Address }
 
 // Address returns the worker's address, so that peers can connect without a [Listener]. The first
-// call opens a port: on loopback, or with [Insecure] on every device. Endpoints that come that
-// way are met as [Status.From].
+// call opens a port: on loopback, or with [Secret], [TLS] or [Insecure] on every device.
+// Endpoints that come that way are met as [Status.From].
 func (w *Worker) Address() (Address, error) {
 	inner, err := w.engine.Address()
 	return Address{inner}, err
@@ -23,7 +23,7 @@ func (w *Worker) Address() (Address, error) {
 
 // DialAddress is [Worker.Dial] for an [Address]. Only the worker that it names will do.
 func (w *Worker) DialAddress(ctx context.Context, addr Address, opts ...DialOption) (*Endpoint, error) {
-	given, err := dialOptions(opts)
+	given, err := w.dialOptions(opts)
 	if err != nil {
 		return nil, err
 	}

@@ -42,6 +42,7 @@ type (
 
 type workerOptions struct {
 	settings  config.Options
+	endpoints []endpointOption
 	log       *slog.Logger
 	onError   func(error)
 	intercept func(*link.Link, message.ToEndpoint)
@@ -51,11 +52,19 @@ type workerOption func(*workerOptions)
 
 func (apply workerOption) applyToWorker(o *workerOptions) { apply(o) }
 
+// endpointOption is applied over the worker's settings.
+type endpointOption func(*worker.EndpointOptions) error
+
+func (apply endpointOption) applyToWorker(o *workerOptions)                  { o.endpoints = append(o.endpoints, apply) }
+func (apply endpointOption) applyToListener(o *worker.EndpointOptions) error { return apply(o) }
+func (apply endpointOption) applyToDial(o *worker.EndpointOptions) error     { return apply(o) }
+
 func setting(name config.Name, text string) Option {
 	return workerOption(func(o *workerOptions) { o.settings[name] = text })
 }
 
-func dialOptions(opts []DialOption) (given worker.EndpointOptions, err error) {
+func (w *Worker) dialOptions(opts []DialOption) (worker.EndpointOptions, error) {
+	given := w.engine.Defaults()
 	for _, opt := range opts {
 		if err := opt.applyToDial(&given); err != nil {
 			return given, err
@@ -64,7 +73,8 @@ func dialOptions(opts []DialOption) (given worker.EndpointOptions, err error) {
 	return given, nil
 }
 
-// Insecure allows listening beyond loopback, where anyone who reaches the port may connect (WEFT_INSECURE).
+// Insecure allows listening beyond loopback with neither [Secret] nor [TLS], so that anyone who
+// reaches the port may connect (WEFT_INSECURE).
 func Insecure() Option { return setting(config.Insecure, "true") }
 
 // Transports lets only the named transports carry data: "self", "shm" and "tcp". With "^"
@@ -113,19 +123,16 @@ func EagerLimits(local, remote int) Option {
 
 // PeerTimeout sets how long a peer may stay silent, or a large message stand still, before the
 // endpoint fails with [ErrPeerLost]. The default is 30 s (WEFT_PEER_TIMEOUT).
-func PeerTimeout(d time.Duration) EndpointOption { return peerTimeout(d) }
-
-type peerTimeout time.Duration
-
-func (d peerTimeout) applyToWorker(o *workerOptions) {
-	o.settings[config.PeerTimeout] = time.Duration(d).String()
+func PeerTimeout(d time.Duration) EndpointOption {
+	return endpointOption(func(o *worker.EndpointOptions) error {
+		if o.PeerTimeout = d; d < config.MinTimeout {
+			return fmt.Errorf("weft: PeerTimeout(%s), for %s: must be at least %s", d, config.PeerTimeout, config.MinTimeout)
+		}
+		return nil
+	})
 }
 
-func (d peerTimeout) applyToListener(o *worker.EndpointOptions) error { return d.applyToDial(o) }
-
-func (d peerTimeout) applyToDial(o *worker.EndpointOptions) error {
-	if o.PeerTimeout = time.Duration(d); o.PeerTimeout < config.MinTimeout {
-		return fmt.Errorf("weft: PeerTimeout(%s): must be at least %s", o.PeerTimeout, config.MinTimeout)
-	}
-	return nil
+// Setting gives any WEFT_* setting, spelled as its variable would be. It is for those that have no option of their own.
+func Setting(name, value string) Option {
+	return setting(config.Name(strings.ToUpper(strings.TrimSpace(name))), value)
 }

@@ -2,6 +2,7 @@ package weft
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/weft/weft/actors/endpoint/link"
 	"github.com/weft/weft/actors/worker"
@@ -22,6 +23,16 @@ func NewWorker(opts ...Option) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
+	defaults := worker.EndpointOptions{PeerTimeout: settings.PeerTimeout, Guard: settings.Guard}
+	for _, apply := range given.endpoints {
+		if err := apply(&defaults); err != nil {
+			return nil, err
+		}
+	}
+	if err := defaults.Guard.Check(false); err != nil {
+		return nil, fmt.Errorf("weft: %w", err)
+	}
+	settings.PeerTimeout, settings.Guard = defaults.PeerTimeout, defaults.Guard
 	if given.log != nil {
 		settings.Log = given.log
 	}
@@ -33,9 +44,9 @@ func NewWorker(opts ...Option) (*Worker, error) {
 }
 
 // Listen lets peers dial addr, a "host:port" whose port may be 0 to have one picked.
-// An address beyond loopback needs [Insecure].
+// An address beyond loopback needs [Secret], [TLS] or [Insecure].
 func (w *Worker) Listen(addr string, opts ...ListenOption) (*Listener, error) {
-	var given worker.EndpointOptions
+	given := w.engine.Defaults()
 	for _, opt := range opts {
 		if err := opt.applyToListener(&given); err != nil {
 			return nil, err
@@ -52,7 +63,7 @@ func (w *Worker) Listen(addr string, opts ...ListenOption) (*Listener, error) {
 // that works between the two. It returns after the handshake; ctx bounds only that. It gives
 // [ErrUnreachable], [ErrRejected], or [ErrPeerLost] if the worker there fails in the middle.
 func (w *Worker) Dial(ctx context.Context, addr string, opts ...DialOption) (*Endpoint, error) {
-	given, err := dialOptions(opts)
+	given, err := w.dialOptions(opts)
 	if err != nil {
 		return nil, err
 	}

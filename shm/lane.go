@@ -40,7 +40,7 @@ func newLane(socket int, memory segment, side int, pull puller) *lane {
 
 func (*lane) Traits() transport.Traits {
 	return transport.Traits{
-		Transport: name, SameHost: true, Fragment: slotSize,
+		Transport: name, SameHost: true, Fragment: slotSize, Resting: 2*ringSize + 16<<10,
 		Latency: 100 * time.Nanosecond, Overhead: 400 * time.Nanosecond, Bandwidth: 20e9,
 	}
 }

@@ -27,13 +27,12 @@ type rawSocket struct {
 	wantRoom bool
 }
 
-// newSocket takes over conn, and adds what it learns to traits.
-func newSocket(conn net.Conn, traits *transport.Traits) (stream.Socket, error) {
+// newCandidate takes a descriptor of its own now, while the peer can still be told that there is none.
+func newCandidate(conn net.Conn, traits transport.Traits) (transport.Candidate, error) {
 	tcpConn, ok := conn.(*net.TCPConn)
 	if !ok {
-		return newConnSocket(conn), nil
+		return onConn{traits}, nil
 	}
-	defer func() { _ = conn.Close() }()
 	raw, err := tcpConn.SyscallConn()
 	if err != nil {
 		return nil, err
@@ -48,7 +47,19 @@ func newSocket(conn net.Conn, traits *transport.Traits) (stream.Socket, error) {
 	if info, err := unix.GetsockoptTCPInfo(s.fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil && !traits.SameHost && info.Min_rtt < math.MaxUint32 {
 		traits.Latency = time.Duration(info.Min_rtt) * time.Microsecond / 2
 	}
-	return s, nil
+	return rawCandidate{s, traits}, nil
+}
+
+type rawCandidate struct {
+	socket *rawSocket
+	traits transport.Traits
+}
+
+func (c rawCandidate) Discard() { _ = unix.Close(c.socket.fd) }
+
+func (c rawCandidate) Adopt(handshake net.Conn) (transport.Lane, error) {
+	_ = handshake.Close() // the socket stays open
+	return stream.New(c.socket, c.traits), nil
 }
 
 func (s *rawSocket) Attach(host transport.Host) error {

@@ -5,13 +5,12 @@ package tcp
 import (
 	"net"
 
-	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/transport"
 )
 
 // Kind says how this build drives its sockets.
 const Kind = "portable, on net.Conn"
 
-func newSocket(conn net.Conn, _ *transport.Traits) (stream.Socket, error) {
-	return newConnSocket(conn), nil
+func newCandidate(_ net.Conn, traits transport.Traits) (transport.Candidate, error) {
+	return onConn{traits}, nil
 }

@@ -43,7 +43,11 @@ func (t *Transport) Offer(handshake net.Conn) (transport.Offer, error) { return 
 
 // Answer implements transport.Transport.
 func (t *Transport) Answer(handshake net.Conn, _ []byte) (transport.Candidate, error) {
-	return t.try(handshake)
+	offer, err := t.try(handshake)
+	if err != nil {
+		return nil, err
+	}
+	return offer.Confirm()
 }
 
 func (t *Transport) try(conn net.Conn) (sameConnection, error) {
@@ -60,21 +64,26 @@ func (t *Transport) try(conn net.Conn) (sameConnection, error) {
 	if traits.SameHost = holder(devices, ipOf(conn.RemoteAddr())).Name != ""; traits.SameHost {
 		traits.Latency, traits.Bandwidth = 0, loopbackBandwidth
 	}
-	return sameConnection{traits}, nil
+	return sameConnection{conn, traits}, nil
 }
 
-// sameConnection is both offer and candidate: the handshake has shown that it works.
-type sameConnection struct{ traits transport.Traits }
+// sameConnection is an offer that the handshake has shown to work.
+type sameConnection struct {
+	conn   net.Conn
+	traits transport.Traits
+}
 
-func (sameConnection) Address() []byte                         { return nil }
-func (c sameConnection) Confirm() (transport.Candidate, error) { return c, nil }
-func (sameConnection) Close()                                  {}
-func (sameConnection) Discard()                                {}
+func (sameConnection) Address() []byte { return nil }
+func (sameConnection) Close()          {}
 
-func (c sameConnection) Adopt(handshake net.Conn) (transport.Lane, error) {
-	socket, err := newSocket(handshake, &c.traits)
-	if err != nil {
-		return nil, err
-	}
-	return stream.New(socket, c.traits), nil
+func (c sameConnection) Confirm() (transport.Candidate, error) { return newCandidate(c.conn, c.traits) }
+
+// onConn is the candidate of a lane that goes through its net.Conn.
+type onConn struct{ traits transport.Traits }
+
+func (onConn) Discard() {}
+
+func (c onConn) Adopt(handshake net.Conn) (transport.Lane, error) {
+	c.traits.Resting = 2 * chunkSize
+	return stream.New(newConnSocket(handshake), c.traits), nil
 }

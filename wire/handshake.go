@@ -32,6 +32,9 @@ type Hello struct {
 	Dialect    Dialect
 	Target     WorkerID // the worker that is meant; zero for whichever listens
 	Transports []string // those that the dialler can try
+	Nonce      Nonce
+	ClientID   string
+	ClientData []byte
 }
 
 func (Hello) kind() recordKind { return recordHello }
@@ -41,7 +44,7 @@ func (r Hello) appendBody(b []byte) []byte {
 	for _, name := range r.Transports {
 		b = appendField(b, name)
 	}
-	return b
+	return appendField(appendField(append(b, r.Nonce[:]...), r.ClientID), r.ClientData)
 }
 
 func parseHello(f *fields) Hello {
@@ -49,6 +52,11 @@ func parseHello(f *fields) Hello {
 	for range f.uint8() {
 		r.Transports = append(r.Transports, f.text())
 	}
+	r.Nonce, r.ClientID = f.sixteen(), f.text()
+	if data := f.bytes(); len(data) > 0 {
+		r.ClientData = data
+	}
+	f.short = f.short || len(r.ClientID) > MaxClientID || len(r.ClientData) > MaxClientData
 	return r
 }
 
@@ -64,6 +72,7 @@ type Welcome struct {
 	Offers  []Offer
 	Ticket  Ticket
 	Places  []Place // the first is where this connection arrived
+	Proof   MAC     // zero without a secret
 }
 
 func (Welcome) kind() recordKind { return recordWelcome }
@@ -73,7 +82,8 @@ func (r Welcome) appendBody(b []byte) []byte {
 	for _, offer := range r.Offers {
 		b = appendField(appendField(b, offer.Transport), offer.Address)
 	}
-	return appendPlaces(append(append(b, r.Ticket.Endpoint[:]...), r.Ticket.Secret[:]...), r.Places)
+	b = appendPlaces(append(append(b, r.Ticket.Endpoint[:]...), r.Ticket.Secret[:]...), r.Places)
+	return append(b, r.Proof[:]...)
 }
 
 func parseWelcome(f *fields) Welcome {
@@ -81,7 +91,7 @@ func parseWelcome(f *fields) Welcome {
 	for range f.uint8() {
 		r.Offers = append(r.Offers, Offer{f.text(), f.bytes()})
 	}
-	r.Ticket, r.Places = Ticket{f.sixteen(), f.sixteen()}, parsePlaces(f)
+	r.Ticket, r.Places, r.Proof = Ticket{f.sixteen(), f.sixteen()}, parsePlaces(f), f.mac()
 	return r
 }
 

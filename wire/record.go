@@ -20,6 +20,11 @@ const (
 // ErrNotWeft means that the other side speaks some other protocol.
 var ErrNotWeft = errors.New("the other side does not speak weft")
 
+// ErrTLS means that it has begun a TLS handshake.
+var ErrTLS = fmt.Errorf("%w: it speaks TLS", ErrNotWeft)
+
+const tlsHandshake = 0x16
+
 // Record is one step of the handshake. A parser ignores what follows the fields that it
 // knows, so a later version may append more.
 type Record interface {
@@ -30,12 +35,14 @@ type Record interface {
 type recordKind uint16
 
 const (
-	recordHello   recordKind = 1
-	recordWelcome recordKind = 2
-	recordReject  recordKind = 3
-	recordChoice  recordKind = 4
-	recordVerdict recordKind = 5
-	recordJoin    recordKind = 6
+	recordHello     recordKind = 1
+	recordWelcome   recordKind = 2
+	recordReject    recordKind = 3
+	recordChoice    recordKind = 4
+	recordVerdict   recordKind = 5
+	recordJoin      recordKind = 6
+	recordChallenge recordKind = 7
+	recordProofs    recordKind = 8
 )
 
 // AppendRecord appends r with its head.
@@ -48,6 +55,9 @@ func AppendRecord(b []byte, r Record) []byte {
 // RecordLength returns the length of the whole record that starts with head, or 0 if head
 // is too short to tell. It refuses a wrong start however short.
 func RecordLength(head []byte) (int, error) {
+	if len(head) > 0 && head[0] == tlsHandshake {
+		return 0, ErrTLS
+	}
 	if n := min(len(head), len(magic)); string(head[:n]) != magic[:n] {
 		return 0, ErrNotWeft
 	}
@@ -83,6 +93,10 @@ func ParseRecord(b []byte) (Record, error) {
 		record = Choice{Transport: body.text()}
 	case recordVerdict:
 		record = Verdict{Objection: body.text()}
+	case recordChallenge:
+		record = Challenge{body.sixteen()}
+	case recordProofs:
+		record = parseProofs(body)
 	case recordJoin:
 		record = parseJoin(body)
 	default:
@@ -103,7 +117,7 @@ type fields struct {
 func (f *fields) take(n int) []byte {
 	if n > len(f.rest) {
 		f.rest, f.short = nil, true
-		return make([]byte, min(n, 16))
+		return make([]byte, min(n, len(MAC{})))
 	}
 	field := f.rest[:n:n]
 	f.rest = f.rest[n:]
@@ -114,6 +128,7 @@ func (f *fields) uint8() uint8      { return f.take(1)[0] }
 func (f *fields) uint16() uint16    { return le.Uint16(f.take(2)) }
 func (f *fields) uint64() uint64    { return le.Uint64(f.take(8)) }
 func (f *fields) sixteen() [16]byte { return [16]byte(f.take(16)) }
+func (f *fields) mac() MAC          { return MAC(f.take(len(MAC{}))) }
 func (f *fields) bytes() []byte     { return f.take(int(f.uint16())) }
 func (f *fields) text() string      { return string(f.bytes()) }
 

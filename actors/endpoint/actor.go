@@ -13,6 +13,7 @@ import (
 
 	"github.com/weft/weft/actors/endpoint/link"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/guard"
 	"github.com/weft/weft/internal/message"
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/runtime"
@@ -28,11 +29,16 @@ type Spec struct {
 	Transports  []transport.Transport // the most preferred first
 	PeerTimeout time.Duration
 	MaxLanes    int
+	Guard       guard.Guard
 	Log         *slog.Logger
 
-	Target wire.WorkerID // that is dialled; zero for whichever listens
+	// For a peer that is dialled.
+	Target     wire.WorkerID // zero for whichever listens
+	ClientID   string
+	ClientData []byte
 	// For a connection that was accepted.
 	WorkerID     wire.WorkerID
+	Full         string // why the worker must reject it, if so
 	Ticket       wire.Ticket
 	OnAllDevices bool // its listener is
 
@@ -43,10 +49,10 @@ type Spec struct {
 // Actor is one endpoint's actor. It stops when its link has ended, and not before.
 type Actor struct {
 	Spec
-	self        runtime.Address[message.ToEndpoint]
-	timer       *time.Timer
-	handling    message.ToEndpoint
-	stallsShown uint64
+	self             runtime.Address[message.ToEndpoint]
+	timer, restTimer *time.Timer
+	handling         message.ToEndpoint
+	stallsShown      uint64
 
 	// Until wireup is over.
 	wireup    wireup
@@ -98,6 +104,12 @@ func (a *Actor) live(m message.ToEndpoint) {
 		a.timer.Reset(a.life.Tick(time.Now()))
 		a.showStalls()
 		a.tryRails()
+	case message.Busy:
+		a.restLater()
+	case restDue:
+		if !a.Link.Rest() {
+			a.restLater()
+		}
 	case attempted:
 		a.attempted(m)
 	case message.Join:
@@ -105,6 +117,16 @@ func (a *Actor) live(m message.ToEndpoint) {
 	default:
 		a.life.Handle(m)
 	}
+}
+
+// A link that has sent nothing for between one and two of these gives back what it has borrowed.
+const restInterval = 1500 * time.Millisecond
+
+type restDue struct{ message.Endpoint }
+
+func (a *Actor) restLater() {
+	self := a.self
+	a.restTimer = time.AfterFunc(restInterval, func() { self.Tell(restDue{}) })
 }
 
 func (a *Actor) showStalls() {
@@ -122,8 +144,10 @@ func (a *Actor) startTimer(d time.Duration) {
 
 // cleanUp ends a link whose actor is stopped by its supervisor, so that nobody waits for ever.
 func (a *Actor) cleanUp() {
-	if a.timer != nil {
-		a.timer.Stop()
+	for _, timer := range []*time.Timer{a.timer, a.restTimer} {
+		if timer != nil {
+			timer.Stop()
+		}
 	}
 	a.endHandshake()
 	a.joiner.stop()

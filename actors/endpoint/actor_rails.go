@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/internal/guard"
 	"github.com/weft/weft/internal/message"
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
@@ -19,6 +20,8 @@ const joinTime = 3 * time.Second
 type joiner struct {
 	railing
 	ticket  wire.Ticket
+	guard   *guard.Guard
+	peer    string          // as it was dialled
 	ctx     context.Context //nolint:containedctx // it ends the attempts
 	cancel  context.CancelFunc
 	running sync.WaitGroup
@@ -50,6 +53,7 @@ func (a *Actor) startRails(welcome wire.Welcome) {
 		return
 	}
 	a.joiner = &joiner{railing: planRails(welcome.Places, a.Link.Lanes()[0].Device, network.Route, a.MaxLanes), ticket: welcome.Ticket}
+	a.joiner.guard, a.joiner.peer = &a.Guard, a.Link.Peer()
 	a.joiner.ctx, a.joiner.cancel = context.WithCancel(context.Background())
 	a.tryRails()
 }
@@ -76,11 +80,14 @@ func (a *Actor) tryRails() {
 func (j *joiner) join(next attempt) (net.Conn, error) {
 	ctx, cancel := context.WithTimeout(j.ctx, joinTime)
 	defer cancel()
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", next.address.String())
-	if err != nil {
+	conn, err := dial(ctx, j.guard, next.address.String(), j.peer)
+	if conn == nil {
 		return nil, err
 	}
-	heard, err := converse(ctx, conn, wire.Join{Endpoint: j.ticket.Endpoint, Lane: next.lane, Token: j.ticket.Token(next.lane, false)}, true)
+	var heard wire.Record
+	if err == nil {
+		heard, err = converse(ctx, conn, wire.Join{Endpoint: j.ticket.Endpoint, Lane: next.lane, Token: j.ticket.Token(next.lane, false)}, true)
+	}
 	if answer, _ := heard.(wire.Join); err == nil && !answer.Token.Equal(j.ticket.Token(next.lane, true)) {
 		err = errImpostor
 	}

@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -36,6 +37,10 @@ func (a *Actor) duringWireup(m message.ToEndpoint) {
 			a.deferred = append(a.deferred, m)
 		} else {
 			m.Conn.Close()
+		}
+	case message.GiveWay:
+		if !a.wireup.agreed() {
+			a.take(giveUp{fault.ErrRejected, errors.New("too many handshakes are under way")})
 		}
 	case message.Close:
 		a.take(giveUp{fault.ErrClosed, link.ErrClosedHere})

@@ -1,17 +1,17 @@
 package endpoint
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/netip"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/internal/guard"
 	"github.com/weft/weft/internal/message"
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
@@ -26,12 +26,11 @@ type handshake struct {
 	running sync.WaitGroup
 
 	conn      net.Conn
+	identity  guard.Identity
 	offers    map[string]transport.Offer
 	candidate transport.Candidate
 	wiring    link.Wiring
 }
-
-var errHungUp = errors.New("it closed the connection during the handshake")
 
 func newHandshake(spec *Spec) *handshake {
 	h := &handshake{Spec: spec, conn: spec.Conn, offers: map[string]transport.Offer{}}
@@ -47,7 +46,9 @@ func (h *handshake) run(next step) message.ToEndpoint {
 	var done stepDone
 	switch next := next.(type) {
 	case connect:
-		h.conn, done.err = new(net.Dialer).DialContext(h.ctx, "tcp", h.Link.Peer())
+		done.secrets, done.err = h.connect()
+	case vet:
+		done.err = h.vet(next.hello)
 	case exchange:
 		done.heard, done.err = converse(h.ctx, h.conn, next.say, true)
 	case makeOffers:
@@ -122,45 +123,49 @@ func (h *handshake) adopt(say wire.Record) (err error) {
 		return err
 	}
 	conn, candidate := h.conn, h.candidate
-	h.wiring, h.conn, h.candidate = link.Wiring{Local: conn.LocalAddr(), Remote: conn.RemoteAddr()}, nil, nil
+	h.wiring, h.conn, h.candidate = link.Wiring{Local: conn.LocalAddr(), Remote: conn.RemoteAddr(), Identity: h.identity}, nil, nil
 	h.wiring.Lane, err = candidate.Adopt(conn)
 	return err
 }
 
-// converse writes say, if it is not nil, and then reads a record if asked to.
-func converse(ctx context.Context, conn net.Conn, say wire.Record, listen bool) (heard wire.Record, err error) {
-	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Unix(1, 0)) })()
-	if say != nil {
-		_, err = conn.Write(wire.AppendRecord(nil, say))
+// connect makes the connection ready for records.
+func (h *handshake) connect() (secrets [][]byte, err error) {
+	if secrets, err = h.Guard.Secrets(); err != nil {
+		return nil, err
 	}
-	if err == nil && listen {
-		heard, err = readRecord(conn)
+	if h.conn == nil {
+		h.conn, err = dial(h.ctx, &h.Guard, h.Link.Peer(), h.Link.Peer())
+	} else {
+		h.conn, err = h.Guard.Secure(h.ctx, h.conn, "")
+		err = explain(err, errNeedsTLS)
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errHungUp
+	if err == nil {
+		h.identity = guard.Identity{RemoteAddr: h.conn.RemoteAddr(), Certificates: guard.Certificates(h.conn)}
 	}
-	return heard, err
+	return secrets, err
 }
 
-// readRecord reads no byte past the record, since the lane's frames may follow it.
-func readRecord(r io.Reader) (wire.Record, error) {
-	record := make([]byte, wire.RecordHeadLength)
-	for have := 0; ; {
-		n, readErr := r.Read(record[have:])
-		have += n
-		length, err := wire.RecordLength(record[:have])
-		switch {
-		case err != nil:
-			return nil, err
-		case length > 0:
-			record = append(record, make([]byte, length-have)...)
-			if _, err := io.ReadFull(r, record[have:]); err != nil {
-				return nil, err
+// vet runs the program's check, and gives up on one that outlasts the handshake.
+func (h *handshake) vet(hello wire.Hello) error {
+	h.identity.ClientID, h.identity.Data = hello.ClientID, bytes.Clone(hello.ClientData)
+	if h.Guard.Admit == nil {
+		return nil
+	}
+	verdict := make(chan error, 1)
+	go func(admit func(context.Context, guard.Identity) error, who guard.Identity) {
+		defer func() {
+			if reason := recover(); reason != nil {
+				h.Log.Error("the Admit function panicked", "peer", who.RemoteAddr, "reason", reason)
+				verdict <- errors.New("the listener could not check the dialler")
 			}
-			return wire.ParseRecord(record)
-		case readErr != nil:
-			return nil, readErr
-		}
+		}()
+		verdict <- admit(h.ctx, who)
+	}(h.Guard.Admit, h.identity)
+	select {
+	case err := <-verdict:
+		return err
+	case <-h.ctx.Done():
+		return h.ctx.Err()
 	}
 }
 

@@ -71,7 +71,7 @@ func (l *Life) Tick(now time.Time) time.Duration {
 	ping, err := l.liveness.tick(now, pulse)
 	if err != nil {
 		l.lose(err)
-	} else if l.link.Rest(); ping {
+	} else if ping {
 		l.link.Say(wire.KindPing)
 	}
 	return l.Interval()

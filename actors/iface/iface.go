@@ -71,7 +71,7 @@ func (a *Actor) Receive(ctx actor.Context) {
 }
 
 func (a *Actor) listen(m message.Listen) message.Listening {
-	p, err := openPort(m, a.worker, a.settings.Log)
+	p, err := openPort(m, a.worker, a.settings)
 	if err != nil {
 		a.worker.Tell(message.Unlistened{Listener: m.Listener})
 		return message.Listening{Err: fmt.Errorf("weft: %w", err)}

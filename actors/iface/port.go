@@ -2,56 +2,96 @@ package iface
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"sync"
+	"syscall"
 	"time"
 
+	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/message"
 	"github.com/weft/weft/runtime"
+	"github.com/weft/weft/wire"
 )
 
-// After an error such as running out of descriptors, accepting rests for this long.
-const acceptPause = 50 * time.Millisecond
+// After an error that turning a dialler away does not cure, accepting rests for this long.
+const acceptPause = 20 * time.Millisecond
 
 // port is a listening socket, and the goroutine that hands its connections to the worker.
 type port struct {
 	id        message.ListenerID
 	listener  *net.TCPListener
+	worker    runtime.Address[message.ToWorker]
+	log       *slog.Logger
+	spare     *os.File // a descriptor kept for telling diallers that there are no others
 	closing   chan struct{}
 	accepting sync.WaitGroup
 }
 
-func openPort(m message.Listen, worker runtime.Address[message.ToWorker], log *slog.Logger) (*port, error) {
-	listener, err := net.ListenTCP("tcp", m.Address)
+func openPort(m message.Listen, worker runtime.Address[message.ToWorker], settings *config.Settings) (*port, error) {
+	listener, err := bind(*m.Address, settings.PortRange)
 	if err != nil {
 		return nil, err
 	}
-	p := &port{id: m.Listener, listener: listener, closing: make(chan struct{})}
-	p.accepting.Go(func() { p.accept(worker, log) })
+	p := &port{id: m.Listener, listener: listener, worker: worker, log: settings.Log, closing: make(chan struct{})}
+	p.spare, _ = os.Open(os.DevNull) // accept tries again
+	p.accepting.Go(p.accept)
 	return p, nil
 }
 
-func (p *port) accept(worker runtime.Address[message.ToWorker], log *slog.Logger) {
+// bind takes the first free port of ports, if address leaves the choice and there is a range.
+func bind(address net.TCPAddr, ports config.Ports) (listener *net.TCPListener, err error) {
+	if address.Port != 0 || ports.First == 0 {
+		return net.ListenTCP("tcp", &address)
+	}
+	for address.Port = ports.First; address.Port <= ports.Last; address.Port++ {
+		if listener, err = net.ListenTCP("tcp", &address); err == nil {
+			return listener, nil
+		}
+	}
+	return nil, fmt.Errorf("no port of %s=%d-%d is free: %w", config.PortRange, ports.First, ports.Last, err)
+}
+
+func (p *port) accept() {
+	defer func() { _ = p.spare.Close() }()
 	for failing := false; ; {
 		conn, err := p.listener.Accept()
-		if err == nil {
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err == nil && p.keepSpare():
 			failing = false
-			worker.Tell(message.Incoming{Listener: p.id, Conn: conn})
+			p.worker.Tell(message.Incoming{Listener: p.id, Conn: conn})
+			continue
+		case err == nil: // it has the last descriptor
+			_, _ = conn.Write(wire.AppendRecord(nil, wire.Reject{Reason: "the listener has " + descriptorLimit()}))
+			_ = conn.Close()
+			continue
+		case !failing:
+			failing = true
+			p.log.Warn("cannot accept connections for now", "address", p.listener.Addr(), "cause", err)
+		}
+		if errors.Is(err, syscall.EMFILE) && p.spare != nil {
+			_ = p.spare.Close()
+			p.spare = nil
 			continue
 		}
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if !failing {
-			log.Warn("cannot accept connections for now", "address", p.listener.Addr(), "cause", err)
-		}
-		failing = true
 		select {
 		case <-p.closing:
 		case <-time.After(acceptPause):
 		}
 	}
+}
+
+// keepSpare reports whether the process has a descriptor to spare.
+func (p *port) keepSpare() bool {
+	var err error
+	if p.spare == nil {
+		p.spare, err = os.Open(os.DevNull)
+	}
+	return !errors.Is(err, syscall.EMFILE)
 }
 
 func (p *port) close() {

@@ -25,16 +25,18 @@ func (w *Worker) Address() (wire.Address, error) {
 		return w.address, nil
 	}
 	bind := "127.0.0.1:0"
-	if w.config.Insecure {
+	if w.config.Insecure || w.config.Guard.Protects() {
 		bind = ":0"
 	}
-	l, err := w.listen(bind, EndpointOptions{}, false)
+	l, err := w.listen(bind, w.Defaults(), false)
 	if err != nil {
 		return wire.Address{}, err
 	}
 	port := l.address.Port
 	w.address = wire.Address{Worker: w.id, Places: []string{net.JoinHostPort("127.0.0.1", strconv.Itoa(port))}}
-	if l.address.IP.IsUnspecified() {
+	if len(w.config.Advertise) > 0 {
+		w.address.Places = w.config.Advertised(port)
+	} else if l.address.IP.IsUnspecified() {
 		for _, place := range iface.Places(&w.config.Settings, port) {
 			w.address.Places = append(w.address.Places, place.Address.String())
 		}

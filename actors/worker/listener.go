@@ -62,9 +62,12 @@ func (w *Worker) listen(address string, options EndpointOptions, accepts bool) (
 	if err != nil {
 		return nil, fmt.Errorf("weft: listening on %q: %w", address, err)
 	}
-	if !resolved.IP.IsLoopback() && !w.config.Insecure {
+	if err := options.Guard.Check(true); err != nil {
+		return nil, fmt.Errorf("weft: listening on %q: %w", address, err)
+	}
+	if !resolved.IP.IsLoopback() && !w.config.Insecure && !options.Guard.Protects() {
 		return nil, fmt.Errorf("weft: listening on %q would let other hosts in: use a loopback address "+
-			"such as 127.0.0.1:0, or allow it with weft.Insecure() or %s=true", address, config.Insecure)
+			"such as 127.0.0.1:0, set %s or TLS, or allow it with weft.Insecure() or %s=true", address, config.Secret, config.Insecure)
 	}
 	l := &Listener{
 		worker: w, options: options, accepts: accepts, onAllDevices: resolved.IP == nil || resolved.IP.IsUnspecified(), pruneAt: keptEnded,

@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"github.com/weft/weft/actors/endpoint"
 	"github.com/weft/weft/actors/endpoint/link"
 	"github.com/weft/weft/actors/iface"
+	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/message"
@@ -35,15 +35,21 @@ type supervisor struct {
 	endpoints    map[string]*child                                // by actor id
 	ticketed     map[[16]byte]runtime.Address[message.ToEndpoint] // those that extra lanes may join
 
-	unflushed *link.Link // that has ended with writes lost, which the next flush must report
-	ending    bool
+	unflushed *link.Link        // that has ended with writes lost, which the next flush must report
+	greetings chain.List[child] // accepted, and still in wireup; the oldest first
+	greeting  int               // their number
+	audiences map[*audience]struct{}
+
+	ending bool
 }
 
 type child struct {
-	link     *link.Link
-	counts   bool // it was open when the worker began to end, so its failure is the worker's
-	ticket   [16]byte
-	listener *Listener // that it comes from, until wireup is over
+	link         *link.Link
+	counts       bool // it was open when the worker began to end, so its failure is the worker's
+	ticket       [16]byte
+	established  bool
+	greetingNode chain.Node[child]
+	listener     *Listener // that it comes from, until wireup is over
 }
 
 func newSupervisor(w *Worker, opened chan<- error) *supervisor {
@@ -53,6 +59,7 @@ func newSupervisor(w *Worker, opened chan<- error) *supervisor {
 		reports:   map[string]message.Opened{},
 		listeners: map[message.ListenerID]*Listener{},
 		endpoints: map[string]*child{},
+		audiences: map[*audience]struct{}{},
 		ticketed:  map[[16]byte]runtime.Address[message.ToEndpoint]{},
 	}
 }
@@ -65,7 +72,11 @@ func (s *supervisor) Receive(ctx actor.Context) {
 	case message.Opened:
 		s.noteOpened(m)
 	case dial:
-		m.reply <- s.spawnEndpoint(ctx, m.address, m.options, nil, nil)
+		m.reply <- s.dial(ctx, m)
+	case attend:
+		s.attend(m.audience)
+	case leave:
+		delete(s.audiences, m.audience)
 	case listen:
 		s.listen(m)
 	case message.Incoming:
@@ -135,18 +146,29 @@ func (s *supervisor) noteOpened(m message.Opened) {
 	}
 }
 
-// spawnEndpoint starts the wireup of a new endpoint, unless the worker is ending.
-func (s *supervisor) spawnEndpoint(ctx actor.Context, peer string, options EndpointOptions, from *Listener, conn net.Conn) *link.Link {
+func (s *supervisor) dial(ctx actor.Context, m dial) dialled {
 	if s.ending {
-		return nil
+		return dialled{err: errClosed}
 	}
+	if full := s.full(); full != "" {
+		return dialled{err: &fault.Error{Kind: fault.ErrRejected, Peer: m.address, Cause: errors.New("on this side, " + full)}}
+	}
+	return dialled{link: s.spawnEndpoint(ctx, m.address, m.options, nil, nil).link}
+}
+
+// spawnEndpoint starts the wireup of a new endpoint.
+func (s *supervisor) spawnEndpoint(ctx actor.Context, peer string, options EndpointOptions, from *Listener, conn net.Conn) *child {
 	l := s.hub.NewLink(peer)
 	spec := endpoint.Spec{
 		Link:         l,
 		Worker:       s.self,
 		Conn:         conn,
 		Transports:   s.transports,
-		PeerTimeout:  cmp.Or(options.PeerTimeout, s.config.PeerTimeout),
+		PeerTimeout:  options.PeerTimeout,
+		Guard:        options.Guard,
+		ClientID:     options.ClientID,
+		ClientData:   options.ClientData,
+		Full:         s.full(),
 		Log:          s.config.Log,
 		Intercept:    s.config.Intercept,
 		MaxLanes:     s.config.MaxLanes,
@@ -165,7 +187,7 @@ func (s *supervisor) spawnEndpoint(ctx actor.Context, peer string, options Endpo
 	l.Bind(address)
 	address.Tell(message.Start{})
 	s.endpoints[address.ID()] = &child{link: l, ticket: spec.Ticket.Endpoint, listener: from}
-	return l
+	return s.endpoints[address.ID()]
 }
 
 func (s *supervisor) terminated(ctx actor.Context, id string) {
@@ -179,10 +201,12 @@ func (s *supervisor) terminated(ctx actor.Context, id string) {
 		if c.link.LostWrites() {
 			s.unflushed = c.link
 		}
+		s.publish(Event{Link: c.link, Ended: true})
 		if c.counts && s.failure == nil {
 			s.failure = c.link.Failure()
 		}
 	}
+	s.greeted(c)
 	delete(s.endpoints, id)
 	delete(s.ticketed, c.ticket)
 }

@@ -21,18 +21,22 @@ func (s *supervisor) incoming(ctx actor.Context, m message.Incoming) {
 	if l := s.listeners[m.Listener]; l.isClosing() {
 		_ = m.Conn.Close()
 	} else {
-		s.spawnEndpoint(ctx, m.Conn.RemoteAddr().String(), l.options, l, m.Conn)
+		s.greet(s.spawnEndpoint(ctx, m.Conn.RemoteAddr().String(), l.options, l, m.Conn))
 	}
 }
 
-// established hands an endpoint that came through a listener to Accept.
+// established announces an endpoint, and hands it to Accept if it came through a listener.
 func (s *supervisor) established(id string) {
-	if c := s.endpoints[id]; c != nil && c.listener != nil {
-		if c.listener.accepts {
-			c.listener.push(c.link)
-		}
-		c.listener = nil
+	c := s.endpoints[id]
+	if c == nil || c.established {
+		return
 	}
+	s.greeted(c)
+	s.publish(Event{Link: c.link})
+	if c.listener != nil && c.listener.accepts {
+		c.listener.push(c.link)
+	}
+	c.established, c.listener = true, nil
 }
 
 // forward passes an extra lane on to the endpoint whose ticket it shows.

@@ -13,6 +13,7 @@ import (
 	"github.com/weft/weft/actors/endpoint/link"
 	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/guard"
 	"github.com/weft/weft/internal/message"
 	"github.com/weft/weft/runtime"
 	"github.com/weft/weft/wire"
@@ -26,9 +27,12 @@ type Config struct {
 	Intercept func(*link.Link, message.ToEndpoint)
 }
 
-// EndpointOptions override a worker's settings for some of its endpoints.
+// EndpointOptions are the settings that may differ among a worker's endpoints.
 type EndpointOptions struct {
-	PeerTimeout time.Duration // 0 for the worker's
+	PeerTimeout time.Duration
+	Guard       guard.Guard
+	ClientID    string
+	ClientData  []byte
 
 	target wire.WorkerID
 }
@@ -54,7 +58,11 @@ type (
 		message.Worker
 		address string
 		options EndpointOptions
-		reply   chan<- *link.Link // nil if the worker is ending
+		reply   chan<- dialled
+	}
+	dialled struct {
+		link *link.Link
+		err  error
 	}
 	listLinks struct {
 		message.Worker
@@ -89,6 +97,11 @@ func Start(cfg Config) (*Worker, error) {
 	return w, nil
 }
 
+// Defaults returns the options of an endpoint that is given none.
+func (w *Worker) Defaults() EndpointOptions {
+	return EndpointOptions{PeerTimeout: w.config.PeerTimeout, Guard: w.config.Guard}
+}
+
 // Hub returns what the worker's links share.
 func (w *Worker) Hub() *link.Hub { return w.hub }
 
@@ -97,12 +110,16 @@ func (w *Worker) Dial(ctx context.Context, address string, options EndpointOptio
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	reply := make(chan *link.Link, 1)
+	reply := make(chan dialled, 1)
 	w.actor.Tell(dial{address: address, options: options, reply: reply})
-	l, _ := await(w, reply)
-	if l == nil {
+	answer, ok := await(w, reply)
+	if !ok {
 		return nil, errClosed
 	}
+	if answer.err != nil {
+		return nil, answer.err
+	}
+	l := answer.link
 	select {
 	case <-l.Established():
 	case <-l.Ended():

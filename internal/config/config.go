@@ -5,23 +5,32 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/weft/weft/internal/guard"
 )
 
 // Settings are the parsed values that one worker runs with.
 type Settings struct {
-	Transports     Selection
-	NetDevices     Selection
-	PeerTimeout    time.Duration
-	Insecure       bool
-	Pinned         bool
-	ProgressCPUs   []int
-	SocketDir      string
-	ShmCopy        ShmCopy
-	RecvBytesLimit int
-	MaxSpaces      int
-	MaxLanes       int
+	Transports                        Selection
+	NetDevices                        Selection
+	PeerTimeout                       time.Duration
+	Insecure                          bool
+	Pinned                            bool
+	ProgressCPUs                      []int
+	SocketDir                         string
+	ShmCopy                           ShmCopy
+	RecvBytesLimit                    int
+	MaxSpaces                         int
+	MaxLanes                          int
+	MaxEndpoints, MaxHandshakes       int
+	MaxUnmatched, MaxUnmatchedPerPeer int
+	MaxMemory                         int
+	Guard                             guard.Guard
+	Advertise                         []string // hosts, each with or without a port
+	PortRange                         Ports
 	// The cost model's overrides. An eager limit of cost.Auto, and any other of 0, is none.
 	EagerLocal, EagerRemote int
 	FragmentSize            int
@@ -46,15 +55,23 @@ type Options map[Name]string
 
 // Load parses every setting. An option beats the environment, and blank text means unset.
 func Load(options Options) (Settings, error) {
+	for name := range options {
+		if !slices.ContainsFunc(table, func(def definition) bool { return def.name == name }) {
+			return Settings{}, fmt.Errorf("weft: there is no setting %q", name)
+		}
+	}
 	var settings Settings
 	for _, def := range table {
 		value := def.lookUp(options)
 		if err := def.parse(&settings, value.Text); err != nil {
 			return Settings{}, fmt.Errorf("weft: %s=%q (%s): %w", def.name, value.Text, value.Source, err)
 		}
+		if def.name == Secret && value.Text != "" {
+			value.Text = "(hidden)"
+		}
 		settings.Values = append(settings.Values, value)
 	}
-	return settings, nil
+	return settings, settings.checkGuard()
 }
 
 func (d definition) lookUp(options Options) Value {

@@ -12,23 +12,37 @@ type Name string
 
 // The settings.
 const (
-	Transports     Name = "WEFT_TRANSPORTS"
-	NetDevices     Name = "WEFT_NET_DEVICES"
-	PeerTimeout    Name = "WEFT_PEER_TIMEOUT"
-	Insecure       Name = "WEFT_INSECURE"
-	Progress       Name = "WEFT_PROGRESS"
-	ProgressCPUs   Name = "WEFT_PROGRESS_CPUS"
-	SocketDir      Name = "WEFT_SOCKET_DIR"
-	ShmCopyMode    Name = "WEFT_SHM_COPY"
-	RecvBytesLimit Name = "WEFT_RECV_BYTES_LIMIT"
-	MaxSpaces      Name = "WEFT_MAX_SPACES"
-	MaxLanes       Name = "WEFT_MAX_LANES"
-	EagerLocal     Name = "WEFT_EAGER_LIMIT_LOCAL"
-	EagerRemote    Name = "WEFT_EAGER_LIMIT_REMOTE"
-	FragmentSize   Name = "WEFT_FRAGMENT_SIZE"
-	Bandwidth      Name = "WEFT_BANDWIDTH"
-	Overhead       Name = "WEFT_OVERHEAD"
-	Log            Name = "WEFT_LOG"
+	Transports          Name = "WEFT_TRANSPORTS"
+	NetDevices          Name = "WEFT_NET_DEVICES"
+	PeerTimeout         Name = "WEFT_PEER_TIMEOUT"
+	Insecure            Name = "WEFT_INSECURE"
+	Progress            Name = "WEFT_PROGRESS"
+	ProgressCPUs        Name = "WEFT_PROGRESS_CPUS"
+	SocketDir           Name = "WEFT_SOCKET_DIR"
+	ShmCopyMode         Name = "WEFT_SHM_COPY"
+	RecvBytesLimit      Name = "WEFT_RECV_BYTES_LIMIT"
+	MaxSpaces           Name = "WEFT_MAX_SPACES"
+	MaxLanes            Name = "WEFT_MAX_LANES"
+	EagerLocal          Name = "WEFT_EAGER_LIMIT_LOCAL"
+	EagerRemote         Name = "WEFT_EAGER_LIMIT_REMOTE"
+	FragmentSize        Name = "WEFT_FRAGMENT_SIZE"
+	Bandwidth           Name = "WEFT_BANDWIDTH"
+	Overhead            Name = "WEFT_OVERHEAD"
+	Secret              Name = "WEFT_SECRET"      //nolint:gosec // only its name
+	SecretFile          Name = "WEFT_SECRET_FILE" //nolint:gosec // only its name
+	TLSCert             Name = "WEFT_TLS_CERT"
+	TLSKey              Name = "WEFT_TLS_KEY"
+	TLSCA               Name = "WEFT_TLS_CA"
+	TLSClientCA         Name = "WEFT_TLS_CLIENT_CA"
+	TLSServerName       Name = "WEFT_TLS_SERVER_NAME"
+	Advertise           Name = "WEFT_ADVERTISE"
+	PortRange           Name = "WEFT_PORT_RANGE"
+	MaxEndpoints        Name = "WEFT_MAX_ENDPOINTS"
+	MaxHandshakes       Name = "WEFT_MAX_HANDSHAKES"
+	MaxUnmatched        Name = "WEFT_MAX_UNMATCHED"
+	MaxUnmatchedPerPeer Name = "WEFT_MAX_UNMATCHED_PER_PEER"
+	MaxMemory           Name = "WEFT_MAX_MEMORY"
+	Log                 Name = "WEFT_LOG"
 )
 
 // TransportNames lists the transports, the most preferred first.
@@ -51,7 +65,9 @@ type definition struct {
 	parse  func(s *Settings, text string) error
 }
 
-var table = []definition{
+var table = slices.Concat(general, access, limits)
+
+var general = []definition{
 	{Transports, "all", "Transports that may carry data: a list of self, shm and tcp, or ^ and those to leave out.",
 		func(s *Settings, text string) (err error) {
 			s.Transports, err = parseSelection(text, TransportNames)

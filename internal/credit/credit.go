@@ -11,9 +11,6 @@ import (
 )
 
 const (
-	// DefaultPool is how much all senders together may borrow.
-	DefaultPool = 48 << 20
-
 	own = wire.InitialCredit
 	// A busy sender's unspent credit doubles up to this, so that it rarely waits for more.
 	maxWindow = 4 << 20
@@ -27,18 +24,33 @@ var ErrOverdrawn = errors.New("it sent more than it had credit for")
 // Cost returns the credit that a frame with so much payload costs.
 func Cost(payload int) int { return wire.Overhead + payload }
 
-// Pool is what a worker lends to its senders.
+// Pool is what a worker lends to its senders, or the part of that which one peer may borrow.
 type Pool struct {
-	Size int
-	lent int
-	held int // the part of lent that messages take, rather than unspent credit
+	Size   int
+	Parent *Pool // nil for the worker's
+	lent   int
+	held   int // the part of lent that messages take, rather than unspent credit
+	kept   int // all that messages take, in senders' own windows too
 }
 
 // Lent returns how much of the pool is in use.
 func (p *Pool) Lent() int { return p.lent }
 
+// Kept returns the cost of all unmatched messages.
+func (p *Pool) Kept() int { return p.kept }
+
 // Short reports whether so little is left that payloads should stay with their senders.
 func (p *Pool) Short() bool { return p.held > p.Size-p.Size/4 }
+
+// Pressed reports whether the pool may be why a sender is tight.
+func (p *Pool) Pressed() bool { return p.Short() || p.Size-p.lent < own }
+
+func (p *Pool) room() (free int, short bool) {
+	for free = p.Size; p != nil; p = p.Parent {
+		free, short = min(free, max(p.Size-p.lent, 0)), short || p.Short()
+	}
+	return free, short
+}
 
 // Account is the receiver's record of one sender in one space.
 type Account struct {
@@ -81,6 +93,9 @@ func (a *Account) Widen(length int) { a.window = max(a.window, 4*min(length, max
 // Hold records that a message of this cost is kept unmatched.
 func (a *Account) Hold(cost int) {
 	a.held += cost
+	for p := a.pool; p != nil; p = p.Parent {
+		p.kept += cost
+	}
 	a.settle()
 }
 
@@ -107,8 +122,8 @@ func (a *Account) Grant() (frame wire.Credit, ok bool) {
 	}
 	a.settle()
 	amount := 0
+	free, short := a.pool.room()
 	if a.unspent < a.window/2 {
-		free := max(a.pool.Size-a.pool.lent, 0)
 		a.window = max(own, min(2*a.window, maxWindow, free/8))
 		if amount = min(a.window-a.unspent, own+a.borrowed+free-a.held-a.unspent); amount < minGrant {
 			amount = 0
@@ -116,7 +131,7 @@ func (a *Account) Grant() (frame wire.Credit, ok bool) {
 		a.unspent += amount
 		a.settle()
 	}
-	tight := a.held > own/2 && (a.pool.Short() || a.unspent < minGrant)
+	tight := a.held > own/2 && (short || a.unspent < minGrant)
 	ok = amount > 0 || tight != a.tight
 	a.tight = tight
 	return wire.Credit{Bytes: uint64(amount), Tight: tight}, ok
@@ -127,8 +142,8 @@ func (a *Account) settle() {
 	if !a.closed {
 		need, excess = max(a.held+a.unspent-own, 0), max(a.held-own, 0)
 	}
-	a.pool.held += excess - a.excess
-	a.excess = excess
-	a.pool.lent += need - a.borrowed
-	a.borrowed = need
+	for p := a.pool; p != nil; p = p.Parent {
+		p.lent, p.held = p.lent+need-a.borrowed, p.held+excess-a.excess
+	}
+	a.borrowed, a.excess = need, excess
 }

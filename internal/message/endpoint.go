@@ -41,6 +41,8 @@ type (
 	}
 	// Shutdown asks for an orderly end.
 	Shutdown struct{ Endpoint }
+	// GiveWay asks for an end if wireup is not over, since there are too many.
+	GiveWay struct{ Endpoint }
 	// Close asks for an end now.
 	Close struct{ Endpoint }
 )
@@ -72,6 +74,8 @@ type (
 		Endpoint
 		Cause error
 	}
+	// Busy says that the link has memory or credit to give back once it is idle.
+	Busy struct{ Endpoint }
 	// Tick says that it is time to look at the peer.
 	Tick struct{ Endpoint }
 )

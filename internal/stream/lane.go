@@ -40,7 +40,7 @@ type Lane struct {
 // New returns a lane over socket. If traits say that each call to the socket enters the kernel,
 // a burst of small frames is gathered into one write.
 func New(socket Socket, traits transport.Traits) *Lane {
-	traits.Fragment = fragment
+	traits.Fragment, traits.Resting = fragment, traits.Resting+16<<10
 	l := &Lane{traits: traits, socket: socket}
 	// With one thread, nobody could push what is held while its sender computes.
 	l.gathers = traits.Syscalls && runtime.GOMAXPROCS(0) > 1

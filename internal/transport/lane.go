@@ -39,6 +39,8 @@ type Traits struct {
 	Fragment  int  // the most bulk bytes to lend with one frame
 	Syscalls  bool // polling enters the kernel, so an idle lane is better armed than polled
 
+	Resting int // the memory that it holds when idle, with its endpoint's
+
 	// First guesses, for the cost model.
 	Latency, Overhead time.Duration
 	Bandwidth         float64 // in bytes a second

@@ -66,6 +66,9 @@ func (l *Link) StartClose() {
 	l.actor.Tell(message.Close{})
 }
 
+// GiveWay asks the actor to end a wireup that is not over.
+func (l *Link) GiveWay() { l.actor.Tell(message.GiveWay{}) }
+
 // Discard drops the unmatched messages of a link that has ended.
 func (l *Link) Discard() {
 	l.progress.Lock()
@@ -183,7 +186,9 @@ func (l *Link) endSends(how outcome) {
 }
 
 func (l *Link) endReceives(how outcome) {
-	l.in.err = how.err
+	if l.in.err = how.err; l.WasEstablished() {
+		l.hub.resting -= l.traits.Resting
+	}
 	for f := range l.allFlows {
 		f.account.Close()
 		l.hub.tight.Remove(&f.tightNode)
@@ -203,5 +208,5 @@ func (l *Link) endReceives(how outcome) {
 		f.space.flows--
 		f.space.tidy()
 	}
-	l.hub.relieve()
+	l.relieve()
 }

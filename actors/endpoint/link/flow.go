@@ -28,7 +28,7 @@ type Flow struct {
 }
 
 func (f *Flow) open(l *Link, space *Space) {
-	f.link, f.space, f.account, f.balance = l, space, credit.Open(&l.hub.pool), credit.NewBalance()
+	f.link, f.space, f.account, f.balance = l, space, credit.Open(&l.in.pool), credit.NewBalance()
 }
 
 // Inbox returns the inbox for this flow's messages alone.
@@ -41,10 +41,27 @@ func (f *Flow) grant() {
 		var b [wire.MaxHead]byte
 		f.link.reply(frame.Append(b[:0]))
 	}
-	if tight := &f.space.hub.tight; f.account.Tight() {
-		tight.Push(&f.tightNode, f)
+	l := f.link
+	l.in.pressed = l.in.pressed || f.account.Tight() && l.in.pool.Pressed()
+	if f.account.Tight() && l.hub.pool.Pressed() {
+		l.hub.tight.Push(&f.tightNode, f)
 	} else {
-		tight.Remove(&f.tightNode)
+		l.hub.tight.Remove(&f.tightNode)
+	}
+}
+
+// relieve lets tight senders go on, as far as the pools now allow. It runs under the baton.
+func (l *Link) relieve() {
+	if l.in.pressed && !l.in.pool.Pressed() {
+		l.in.pressed = false
+		for f := range l.allFlows {
+			if f.account.Tight() {
+				f.grant()
+			}
+		}
+	}
+	for h := l.hub; !h.tight.Empty() && !h.pool.Pressed(); {
+		h.tight.Front().grant()
 	}
 }
 
@@ -54,7 +71,7 @@ func (f *Flow) release(cost int) {
 	if f.account.Due() {
 		f.grant()
 	}
-	f.space.hub.relieve()
+	f.link.relieve()
 }
 
 func (l *Link) onCredit(frame []byte) error {
@@ -69,7 +86,7 @@ func (l *Link) onCredit(frame []byte) error {
 		return err
 	}
 	l.out.stirred = l.out.stirred || !f.backlog.Empty()
-	if grant.Tight && !f.balance.Tight() {
+	if l.borrowed(); grant.Tight && !f.balance.Tight() {
 		l.out.stalls++
 	}
 	return f.balance.Add(grant)
@@ -88,6 +105,6 @@ func (l *Link) onWaive(frame []byte) error {
 		return err
 	}
 	f.grant()
-	l.hub.relieve()
+	l.relieve()
 	return nil
 }

@@ -32,6 +32,7 @@ type Hub struct {
 	opened    int // of those, by the program
 	regions   map[uint64]*Region
 	pool      credit.Pool
+	resting   int              // the memory of all first lanes at rest
 	tight     chain.List[Flow] // told to keep their payloads, until the pool has room again
 	err       error            // for receives from any peer that find no message
 	discarded bool             // nothing that arrived is receivable any more
@@ -44,7 +45,7 @@ func NewHub(progress *runtime.Progress, settings *config.Settings, now func() ti
 		dropped: make(chan struct{}),
 		named:   map[string]*Space{},
 		regions: map[uint64]*Region{},
-		pool:    credit.Pool{Size: credit.DefaultPool},
+		pool:    credit.Pool{Size: settings.MaxUnmatched},
 	}
 	for i := range h.builtin {
 		h.builtin[i].hub = h
@@ -92,11 +93,12 @@ func (h *Hub) report(err error) {
 	}
 }
 
-// relieve lets senders send payloads again, as far as the pool now allows.
-func (h *Hub) relieve() {
-	for f := h.tight.Front(); f != nil && !h.pool.Short(); f = h.tight.Front() {
-		if f.grant(); f == h.tight.Front() {
-			return
-		}
-	}
+// Discarded is closed once the worker has been closed.
+func (h *Hub) Discarded() <-chan struct{} { return h.dropped }
+
+// Memory returns about how much the worker holds: unmatched messages, and its lanes at rest.
+func (h *Hub) Memory() int {
+	h.progress.Lock()
+	defer h.progress.Unlock()
+	return h.pool.Kept() + h.resting
 }

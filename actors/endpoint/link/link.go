@@ -13,7 +13,9 @@ import (
 
 	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/cost"
+	"github.com/weft/weft/internal/credit"
 	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/internal/guard"
 	"github.com/weft/weft/internal/match"
 	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/message"
@@ -34,9 +36,10 @@ type Link struct {
 	actor    Actor
 
 	// Fixed by Attach.
-	path                    // the first
-	puller transport.Puller // nil if its lane is none
-	sharer transport.Sharer // likewise
+	path     // the first
+	identity guard.Identity
+	puller   transport.Puller // nil if its lane is none
+	sharer   transport.Sharer // likewise
 
 	// These change under both locks, so either suffices to read them.
 	rails []*rail
@@ -63,7 +66,9 @@ type receiving struct {
 	declared    []*Flow              // by the peer, in order
 	transfers   map[uint64]*transfer // announced, and not yet ended
 	pulls       chain.List[transfer]
-	moving      int // transfers that have a buffer to land in
+	moving      int         // transfers that have a buffer to land in
+	pool        credit.Pool // the peer's part of the worker's
+	pressed     bool        // some flow is tight for want of room in that
 	gauge       cost.Gauge
 	lastRefused uint64 // the access
 	voidLane    uint64 // no rail up to this number may be added any more
@@ -93,6 +98,7 @@ type sending struct {
 	wantRoom         bool                 // the first lane was full at the last pump
 	phase            phase
 	peerClosing      bool
+	awake            bool   // the actor has been told Busy, and Rest has not succeeded since
 	restedAt         uint64 // serial at the last Rest
 
 	messages
@@ -145,6 +151,7 @@ func (h *Hub) NewLink(peer string) *Link {
 		ended:       make(chan struct{}),
 		discarded:   make(chan struct{}),
 	}
+	l.in.pool = credit.Pool{Size: h.settings.MaxUnmatchedPerPeer, Parent: &h.pool}
 	l.main.open(l, &h.builtin[wire.MainSpace])
 	l.builtin[wire.MainSpace].Store(&l.main)
 	return l
@@ -162,6 +169,8 @@ func (l *Link) Attach(wiring Wiring) error {
 	}
 	l.puller, _ = l.lane.(transport.Puller)
 	l.sharer, _ = l.lane.(transport.Sharer)
+	l.identity = wiring.Identity
+	l.hub.resting += l.traits.Resting
 	l.buildTables()
 	close(l.established)
 	return nil
@@ -185,6 +194,9 @@ func (l *Link) WasEstablished() bool {
 
 // Peer returns the peer's address as the user knows it.
 func (l *Link) Peer() string { return l.name }
+
+// Identity returns what the handshake told of the peer.
+func (l *Link) Identity() guard.Identity { return l.identity }
 
 // Transport names the lane's transport.
 func (l *Link) Transport() string { return l.traits.Transport }

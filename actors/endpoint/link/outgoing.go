@@ -43,6 +43,7 @@ func (l *Link) startStream(o *outgoing, owner streamer, data buffer.Buffer, base
 	*o = outgoing{owner: owner, data: data, base: base, want: length, striped: striped}
 	l.streamsOf(o).Push(&o.node, o)
 	l.out.stirred = true
+	l.borrowed()
 }
 
 func (l *Link) streamsOf(o *outgoing) *chain.List[outgoing] {

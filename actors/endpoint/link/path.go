@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/cost"
+	"github.com/weft/weft/internal/guard"
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/runtime"
 )
@@ -14,6 +15,7 @@ import (
 type Wiring struct {
 	Lane          transport.Lane
 	Local, Remote net.Addr
+	Identity      guard.Identity // of a first lane's peer
 }
 
 // path is one lane of a link, with what is on its way in and out. The first carries every kind

@@ -1,6 +1,9 @@
 package link
 
-import "github.com/weft/weft/wire"
+import (
+	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/wire"
+)
 
 // Pulse is a link's signs of life, for its actor to compare with earlier ones.
 type Pulse struct {
@@ -36,15 +39,25 @@ func (l *Link) Pulse() Pulse {
 	return pulse
 }
 
-// Rest gives back the memory and credit of a link that has sent nothing since the last call.
-func (l *Link) Rest() {
+// borrowed has the actor call Rest, until that succeeds. It runs under the send lock.
+func (l *Link) borrowed() {
+	if !l.out.awake {
+		l.out.awake = true
+		l.actor.Tell(message.Busy{})
+	}
+}
+
+// Rest gives back the memory and credit of a link that has sent nothing since the last call, and
+// reports whether it has.
+func (l *Link) Rest() bool {
 	l.lockBoth()
 	defer l.unlockBoth()
 	out := &l.out
-	busy := out.restedAt != out.serial || !out.streams.Empty() || out.staged.len() > 0
+	busy := out.restedAt != out.serial || !out.streams.Empty() || !out.striped.Empty() || out.staged.len() > 0
 	if out.restedAt = out.serial; busy || out.phase == ended {
-		return
+		return false
 	}
+	out.awake = false
 	for p := range l.paths {
 		p.lane.Rest()
 	}
@@ -60,4 +73,5 @@ func (l *Link) Rest() {
 			l.control(wire.Waive{Space: f.number, Bytes: uint64(spare)}.Append(out.head[:0]))
 		}
 	}
+	return true
 }

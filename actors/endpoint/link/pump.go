@@ -72,7 +72,9 @@ func (s *staging) sendTo(lane transport.Writer) (work int, room bool) {
 func (l *Link) control(frame []byte) {
 	if l.out.phase < saidFarewell {
 		l.out.staged.add(frame, nil)
-		l.out.stirred = true
+		if l.out.stirred = true; cap(l.out.staged.bytes) > wire.MaxInline {
+			l.borrowed()
+		}
 	}
 }
 

@@ -64,6 +64,12 @@ func (l *Link) onAnnounce(frame []byte) error {
 	if len(header) > 0 {
 		t.payload = bytes.Clone(header)
 	}
+	if l.in.transfers == nil { // the first since the last rest
+		l.in.transfers = map[uint64]*transfer{}
+		l.out.mu.Lock()
+		l.borrowed()
+		l.out.mu.Unlock()
+	}
 	t.enter()
 	return nil
 }
@@ -71,9 +77,6 @@ func (l *Link) onAnnounce(frame []byte) error {
 // enter matches a new transfer, or keeps it.
 func (t *transfer) enter() {
 	f, l := t.flow, t.flow.link
-	if l.in.transfers == nil {
-		l.in.transfers = map[uint64]*transfer{}
-	}
 	l.in.transfers[t.id] = t
 	switch r := f.space.receiver(l, t.entry.Tag, t.length); {
 	case r != nil:

@@ -1,0 +1,85 @@
+package weft
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"strings"
+
+	"github.com/weft/weft/actors/worker"
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/guard"
+	"github.com/weft/weft/wire"
+)
+
+// Secret lets only peers connect who prove that they hold the same secret, which should be long and
+// random. It hides nothing that is sent: [TLS] does (WEFT_SECRET).
+func Secret(secret string) EndpointOption {
+	secret = strings.TrimSpace(secret)
+	return guardOption(config.Secret, secret, func(g *guard.Guard) { g.Secret, g.SecretFile = secret, "" })
+}
+
+// SecretFile is [Secret] from a file, which is read for each handshake. It holds up to four, one to a
+// line, and two sides connect if they share any: so secrets can be changed without a restart (WEFT_SECRET_FILE).
+func SecretFile(path string) EndpointOption {
+	return guardOption(config.SecretFile, path, func(g *guard.Guard) { g.Secret, g.SecretFile = "", path })
+}
+
+func guardOption(name config.Name, text string, apply func(*guard.Guard)) EndpointOption {
+	return endpointOption(func(o *worker.EndpointOptions) error {
+		if text == "" {
+			return fmt.Errorf("weft: the option for %s is empty", name)
+		}
+		apply(&o.Guard)
+		return nil
+	})
+}
+
+// TLS encrypts the handshake and every TCP lane, in place of the WEFT_TLS_* settings. The config
+// serves for listening and dialling alike. Set its ClientAuth for mutual TLS, and its
+// GetCertificate and GetClientCertificate to change certificates without a restart.
+func TLS(config *tls.Config) EndpointOption {
+	return endpointOption(func(o *worker.EndpointOptions) error {
+		if config == nil {
+			return errors.New("weft: TLS needs a config")
+		}
+		o.Guard.TLS = config
+		return nil
+	})
+}
+
+// Identity is what one side knows of its peer.
+type Identity struct {
+	RemoteAddr   net.Addr
+	ClientID     string              // as the dialler gave it with [ClientID]; only a certificate proves anything
+	Data         []byte              // likewise
+	Certificates []*x509.Certificate // the peer's own first; empty if it showed none
+}
+
+// Identity returns what the handshake told of the peer.
+func (e *Endpoint) Identity() Identity { return Identity(e.link().Identity()) }
+
+// ClientID tells the listener who dials: an id of up to 255 bytes, and up to 1 KiB of other data.
+func ClientID(id string, data []byte) DialOption {
+	data = bytes.Clone(data)
+	return endpointOption(func(o *worker.EndpointOptions) error {
+		if len(id) > wire.MaxClientID || len(data) > wire.MaxClientData {
+			return fmt.Errorf("weft: ClientID has %d and %d bytes, and the limits are %d and %d", len(id), len(data), wire.MaxClientID, wire.MaxClientData)
+		}
+		o.ClientID, o.ClientData = id, data
+		return nil
+	})
+}
+
+// Admit has check called for each dialler that has passed TLS and the secret. If it returns an error,
+// the dialler gets [ErrRejected] with that error's text. Calls run at once, and ctx ends with the handshake.
+func Admit(check func(ctx context.Context, who Identity) error) ListenOption {
+	return endpointOption(func(o *worker.EndpointOptions) error {
+		o.Guard.Admit = func(ctx context.Context, who guard.Identity) error { return check(ctx, Identity(who)) }
+		return nil
+	})
+}

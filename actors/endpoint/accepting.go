@@ -1,0 +1,140 @@
+package endpoint
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/internal/fault"
+	"github.com/weft/weft/wire"
+)
+
+// accepting is the wireup of the side that listens. It tells a dialler nothing of itself, and
+// spends nothing on it, before that has proved its secret.
+type accepting struct {
+	transports []string // before Hello, this side's; then those still on offer
+	worker     wire.WorkerID
+	full       string // why the worker can take no more endpoints, if so
+	challenge  wire.Challenge
+	secrets    [][]byte
+	last       step
+
+	hello   *wire.Hello
+	dialect wire.Dialect
+	proof   wire.MAC
+}
+
+func (a *accepting) next(done stepDone) step {
+	a.last = a.after(done)
+	return a.last
+}
+
+func (a *accepting) after(done stepDone) step {
+	switch last := a.last.(type) {
+	case nil:
+		return connect{}
+	case vet:
+		if done.err != nil {
+			return reject{done.err.Error()}
+		}
+		return makeOffers{a.transports}
+	case makeOffers:
+		if len(done.welcome.Offers) == 0 {
+			return reject{fmt.Sprint("no transport works: ", done.err)}
+		}
+		done.welcome.Dialect, done.welcome.Proof = a.dialect, a.proof
+		return exchange{done.welcome}
+	case confirm:
+		if done.err != nil {
+			return exchange{wire.Verdict{Objection: done.err.Error()}}
+		}
+		return adopt{wire.Verdict{}}
+	case forward:
+		return giveUp{fault.ErrClosed, errors.New("it was an extra lane of another endpoint")}
+	case reject:
+		return giveUp{fault.ErrRejected, errors.New(last.reason)}
+	}
+	if m, ok := errors.AsType[mismatch](done.err); ok && m.tell {
+		return reject{m.Error()}
+	}
+	if done.err != nil {
+		return a.lost(done.err)
+	}
+	switch last := a.last.(type) {
+	case connect:
+		a.secrets = done.secrets
+		return exchange{}
+	case exchange:
+		return a.hear(last.say, done.heard)
+	default:
+		return establish{}
+	}
+}
+
+func (a *accepting) hear(said, heard wire.Record) step {
+	_, challenged := said.(wire.Challenge)
+	switch heard := heard.(type) {
+	case wire.Join:
+		if said == nil {
+			return forward{heard}
+		}
+	case wire.Hello:
+		if said == nil {
+			return a.greet(heard)
+		}
+	case wire.Proofs:
+		if challenged {
+			return a.verify(heard)
+		}
+	case wire.Choice:
+		if i := slices.Index(a.transports, heard.Transport); i >= 0 && said != nil && !challenged {
+			a.transports = slices.Delete(slices.Clone(a.transports), i, i+1)
+			return confirm{heard.Transport}
+		}
+	}
+	return a.lost(unexpected(heard))
+}
+
+func (a *accepting) greet(hello wire.Hello) step {
+	var err error
+	if a.dialect, err = wire.Spoken.Common(hello.Dialect); err != nil {
+		return reject{err.Error()}
+	}
+	if hello.Target != (wire.WorkerID{}) && hello.Target != a.worker {
+		return reject{otherWorker}
+	}
+	if a.hello = &hello; len(a.secrets) > 0 {
+		return exchange{a.challenge}
+	}
+	return a.consider()
+}
+
+func (a *accepting) verify(proofs wire.Proofs) step {
+	for _, secret := range a.secrets {
+		if slices.ContainsFunc(proofs.MACs, wire.Prove(secret, *a.hello, a.challenge, false).Equal) {
+			a.proof = wire.Prove(secret, *a.hello, a.challenge, true)
+			return a.consider()
+		}
+	}
+	return reject{"the secret is wrong"}
+}
+
+func (a *accepting) consider() step {
+	ours := a.transports
+	a.transports = slices.DeleteFunc(slices.Clone(ours), func(name string) bool { return !slices.Contains(a.hello.Transports, name) })
+	switch {
+	case a.full != "":
+		return reject{a.full}
+	case len(a.transports) == 0:
+		return reject{"no transport in common: the listener has " + strings.Join(ours, ", ")}
+	}
+	return vet{*a.hello}
+}
+
+func (*accepting) lost(cause error) step { return giveUp{fault.ErrPeerLost, cause} }
+
+func (a *accepting) agreed() bool {
+	_, ok := a.last.(adopt)
+	return ok
+}

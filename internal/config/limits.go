@@ -1,0 +1,48 @@
+package config
+
+import (
+	"errors"
+	"math"
+	"strconv"
+)
+
+const leastMemory = 1 << 20
+
+var limits = []definition{
+	{MaxEndpoints, "131072", "How many endpoints a worker may have open. Further dials are rejected.",
+		func(s *Settings, text string) (err error) {
+			s.MaxEndpoints, err = parseCount(text, 1, 1<<24)
+			return err
+		}},
+	{MaxHandshakes, "4096", "How many diallers may be in their handshake at once. Beyond that the oldest gives way.",
+		func(s *Settings, text string) (err error) {
+			s.MaxHandshakes, err = parseCount(text, 1, 1<<24)
+			return err
+		}},
+	{MaxUnmatched, "64M", "Memory for a worker's unmatched messages, beyond 64K for each peer and space. Then senders wait.",
+		func(s *Settings, text string) (err error) {
+			s.MaxUnmatched, err = parseMemory(text)
+			return err
+		}},
+	{MaxUnmatchedPerPeer, "48M", "How much of that one peer may take.",
+		func(s *Settings, text string) (err error) {
+			s.MaxUnmatchedPerPeer, err = parseMemory(text)
+			return err
+		}},
+	{MaxMemory, "auto", "All that a worker holds for endpoints and their messages, dead ones' too. Beyond it, it takes no new endpoint. Auto is 8G.",
+		func(s *Settings, text string) (err error) {
+			if _, notAuto := parseChoice(text, "auto"); notAuto == nil {
+				text = strconv.Itoa(min(8<<30, math.MaxInt/2))
+			}
+			s.MaxMemory, err = parseMemory(text)
+			return err
+		}},
+}
+
+func parseMemory(text string) (int, error) {
+	size, err := ParseSize(text)
+	if err == nil && size < leastMemory {
+		return 0, errors.New("must be at least 1M")
+	}
+	return size, err
+}
