@@ -15,7 +15,6 @@ import (
 type accepting struct {
 	transports []string // before Hello, this side's; then those still on offer
 	worker     wire.WorkerID
-	full       string // why the worker can take no more endpoints, if so
 	challenge  wire.Challenge
 	secrets    [][]byte
 	last       step
@@ -123,10 +122,7 @@ func (a *accepting) verify(proofs wire.Proofs) step {
 func (a *accepting) consider() step {
 	ours := a.transports
 	a.transports = slices.DeleteFunc(slices.Clone(ours), func(name string) bool { return !slices.Contains(a.hello.Transports, name) })
-	switch {
-	case a.full != "":
-		return reject{a.full}
-	case len(a.transports) == 0:
+	if len(a.transports) == 0 {
 		return reject{"no transport in common: the listener has " + strings.Join(ours, ", ")}
 	}
 	return vet{*a.hello}

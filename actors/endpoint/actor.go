@@ -38,7 +38,7 @@ type Spec struct {
 	ClientData []byte
 	// For a connection that was accepted.
 	WorkerID     wire.WorkerID
-	Full         string // why the worker must reject it, if so
+	TakeSeat     func() error // counts it against the worker's limits, or says which is reached
 	Ticket       wire.Ticket
 	OnAllDevices bool // its listener is
 

@@ -48,7 +48,9 @@ func (h *handshake) run(next step) message.ToEndpoint {
 	case connect:
 		done.secrets, done.err = h.connect()
 	case vet:
-		done.err = h.vet(next.hello)
+		if done.err = h.vet(next.hello); done.err == nil {
+			done.err = h.TakeSeat()
+		}
 	case exchange:
 		done.heard, done.err = converse(h.ctx, h.conn, next.say, true)
 	case makeOffers:

@@ -32,7 +32,7 @@ type step interface{ step() }
 type (
 	connect    struct{}                   // dials or has been dialled, starts TLS and reads the secrets
 	exchange   struct{ say wire.Record }  // says this, if anything, and reads a record
-	vet        struct{ hello wire.Hello } // asks the program whether to let the dialler in
+	vet        struct{ hello wire.Hello } // asks the program and the worker whether to let the dialler in
 	makeOffers struct{ transports []string }
 	answer     struct{ offer wire.Offer }
 	confirm    struct{ transport string }
@@ -88,7 +88,7 @@ func newWireup(spec *Spec) wireup {
 	if spec.Conn == nil {
 		return &dialling{transports: names, hello: wire.Hello{Target: spec.Target, Nonce: nonce, ClientID: spec.ClientID, ClientData: spec.ClientData}}
 	}
-	return &accepting{transports: names, worker: spec.WorkerID, full: spec.Full, challenge: wire.Challenge{Nonce: nonce}}
+	return &accepting{transports: names, worker: spec.WorkerID, challenge: wire.Challenge{Nonce: nonce}}
 }
 
 func unexpected(record wire.Record) error { return fmt.Errorf("it said %T out of turn", record) }

@@ -95,10 +95,16 @@ func TestDiallerGivesUpWithTheRightKind(t *testing.T) {
 	choseShm(t).on(heard(wire.Verdict{}), adopt{}).givesUp(failed, fault.ErrPeerLost, "no luck")
 }
 
-func accepted(t *testing.T) story { return story{t, &accepting{transports: both}}.on(fine, exchange{}) }
+func accepted(t *testing.T) story {
+	return story{t, &accepting{transports: both}}.on(fine, connect{}).on(fine, exchange{})
+}
+
+func vetted(t *testing.T) story {
+	return accepted(t).on(heard(hello), vet{hello}).on(fine, makeOffers{both})
+}
 
 func welcomed(t *testing.T) story {
-	return accepted(t).on(heard(hello), makeOffers{both}).on(offered, exchange{welcome})
+	return vetted(t).on(offered, exchange{welcome})
 }
 
 func objected(t *testing.T) story {
@@ -124,7 +130,8 @@ func TestListenerMeetsANewerDiallerOnCommonGround(t *testing.T) {
 	offers := []wire.Offer{tcpOffer}
 	common := wire.Dialect{Oldest: wire.Spoken.Newest, Newest: wire.Spoken.Newest}
 	accepted(t).
-		on(heard(newer), makeOffers{[]string{"tcp"}}).
+		on(heard(newer), vet{newer}).
+		on(fine, makeOffers{[]string{"tcp"}}).
 		on(stepDone{welcome: wire.Welcome{Offers: offers}}, exchange{wire.Welcome{Dialect: common, Offers: offers}})
 }
 
@@ -135,14 +142,15 @@ func TestListenerSaysWhyItRejects(t *testing.T) {
 	_, mismatch := wire.Spoken.Common(future)
 	rejects(accepted(t), heard(wire.Hello{Dialect: future, Transports: both}), mismatch.Error())
 	rejects(accepted(t), heard(wire.Hello{Dialect: wire.Spoken}), "no transport in common: the listener has shm, tcp")
-	rejects(accepted(t).on(heard(hello), makeOffers{both}), failed, "no transport works: no luck")
+	rejects(vetted(t), failed, "no transport works: no luck")
+	rejects(accepted(t).on(heard(hello), vet{hello}), failed, "no luck")
 }
 
 func TestOnlyTheWorkerThatIsMeantAnswers(t *testing.T) {
 	meant := wire.Hello{Dialect: wire.Spoken, Target: wire.WorkerID{1}, Transports: both}
-	story{t, &accepting{transports: both, worker: meant.Target}}.on(fine, exchange{}).on(heard(meant), makeOffers{both})
+	story{t, &accepting{transports: both, worker: meant.Target}}.on(fine, connect{}).on(fine, exchange{}).on(heard(meant), vet{meant})
 	accepted(t).on(heard(meant), reject{otherWorker})
-	story{t, &dialling{transports: both, target: meant.Target}}.on(fine, connect{}).on(fine, exchange{meant}).
+	story{t, &dialling{transports: both, hello: wire.Hello{Target: meant.Target}}}.on(fine, connect{}).on(fine, exchange{meant}).
 		givesUp(heard(wire.Reject{Reason: otherWorker}), fault.ErrUnreachable, otherWorker)
 }
 

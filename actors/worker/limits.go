@@ -2,19 +2,41 @@ package worker
 
 import (
 	"fmt"
+	"maps"
+	"sync"
 
+	"github.com/weft/weft/actors/endpoint/link"
 	"github.com/weft/weft/internal/config"
 )
 
-// full says why the worker can take no more endpoints, or "" if it can.
-func (s *supervisor) full() string {
-	if len(s.endpoints)-s.greeting >= s.config.MaxEndpoints {
-		return fmt.Sprintf("the worker has as many endpoints as %s allows, %d", config.MaxEndpoints, s.config.MaxEndpoints)
+// seats are the endpoints that count against the limit: those dialled, and those let in.
+// Handshakes take theirs side by side, so the supervisor alone cannot guard them.
+type seats struct {
+	mu    sync.Mutex
+	taken map[*link.Link]struct{}
+}
+
+// takeSeat counts l as an endpoint, or says why the worker can take no more.
+func (w *Worker) takeSeat(l *link.Link) error {
+	if held := w.hub.Memory(); held >= w.config.MaxMemory {
+		return fmt.Errorf("the worker holds %d bytes, and %s is %d; receive or close what its endpoints have left", held, config.MaxMemory, w.config.MaxMemory)
 	}
-	if held := s.hub.Memory(); held >= s.config.MaxMemory {
-		return fmt.Sprintf("the worker holds %d bytes, and %s is %d; receive or close what its endpoints have left", held, config.MaxMemory, s.config.MaxMemory)
+	w.seats.mu.Lock()
+	defer w.seats.mu.Unlock()
+	if len(w.seats.taken) >= w.config.MaxEndpoints { // the program may know of an end before the supervisor does
+		maps.DeleteFunc(w.seats.taken, func(l *link.Link, _ struct{}) bool { return l.Err() != nil })
 	}
-	return ""
+	if len(w.seats.taken) >= w.config.MaxEndpoints {
+		return fmt.Errorf("the worker has as many endpoints as %s allows, %d", config.MaxEndpoints, w.config.MaxEndpoints)
+	}
+	w.seats.taken[l] = struct{}{}
+	return nil
+}
+
+func (w *Worker) freeSeat(l *link.Link) {
+	w.seats.mu.Lock()
+	defer w.seats.mu.Unlock()
+	delete(w.seats.taken, l)
 }
 
 // greet counts a handshake that a stranger has begun. Past the limit the oldest gives way, since a

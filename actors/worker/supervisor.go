@@ -150,15 +150,16 @@ func (s *supervisor) dial(ctx actor.Context, m dial) dialled {
 	if s.ending {
 		return dialled{err: errClosed}
 	}
-	if full := s.full(); full != "" {
-		return dialled{err: &fault.Error{Kind: fault.ErrRejected, Peer: m.address, Cause: errors.New("on this side, " + full)}}
+	l := s.hub.NewLink(m.address)
+	if err := s.takeSeat(l); err != nil {
+		return dialled{err: &fault.Error{Kind: fault.ErrRejected, Peer: m.address, Cause: fmt.Errorf("on this side, %w", err)}}
 	}
-	return dialled{link: s.spawnEndpoint(ctx, m.address, m.options, nil, nil).link}
+	s.spawnEndpoint(ctx, l, m.options, nil, nil)
+	return dialled{link: l}
 }
 
 // spawnEndpoint starts the wireup of a new endpoint.
-func (s *supervisor) spawnEndpoint(ctx actor.Context, peer string, options EndpointOptions, from *Listener, conn net.Conn) *child {
-	l := s.hub.NewLink(peer)
+func (s *supervisor) spawnEndpoint(ctx actor.Context, l *link.Link, options EndpointOptions, from *Listener, conn net.Conn) *child {
 	spec := endpoint.Spec{
 		Link:         l,
 		Worker:       s.self,
@@ -168,7 +169,7 @@ func (s *supervisor) spawnEndpoint(ctx actor.Context, peer string, options Endpo
 		Guard:        options.Guard,
 		ClientID:     options.ClientID,
 		ClientData:   options.ClientData,
-		Full:         s.full(),
+		TakeSeat:     func() error { return s.takeSeat(l) },
 		Log:          s.config.Log,
 		Intercept:    s.config.Intercept,
 		MaxLanes:     s.config.MaxLanes,
@@ -207,6 +208,7 @@ func (s *supervisor) terminated(ctx actor.Context, id string) {
 		}
 	}
 	s.greeted(c)
+	s.freeSeat(c.link)
 	delete(s.endpoints, id)
 	delete(s.ticketed, c.ticket)
 }

@@ -21,7 +21,7 @@ func (s *supervisor) incoming(ctx actor.Context, m message.Incoming) {
 	if l := s.listeners[m.Listener]; l.isClosing() {
 		_ = m.Conn.Close()
 	} else {
-		s.greet(s.spawnEndpoint(ctx, m.Conn.RemoteAddr().String(), l.options, l, m.Conn))
+		s.greet(s.spawnEndpoint(ctx, s.hub.NewLink(m.Conn.RemoteAddr().String()), l.options, l, m.Conn))
 	}
 }
 

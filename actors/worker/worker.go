@@ -44,6 +44,7 @@ type Worker struct {
 	progress *runtime.Progress
 	hub      *link.Hub
 	actor    runtime.Address[message.ToWorker]
+	seats    seats
 
 	addressMu sync.Mutex
 	address   wire.Address // empty until asked for
@@ -76,7 +77,7 @@ var errClosed = &fault.Error{Kind: fault.ErrClosed, Cause: errors.New("the worke
 
 // Start starts a worker, and returns once its transports are open.
 func Start(cfg Config) (*Worker, error) {
-	w := &Worker{config: cfg, stopped: make(chan struct{})}
+	w := &Worker{config: cfg, seats: seats{taken: map[*link.Link]struct{}{}}, stopped: make(chan struct{})}
 	_, _ = rand.Read(w.id[:]) // never fails
 	var err error
 	if w.progress, err = runtime.StartProgress(&w.config.Settings); err != nil {
