@@ -30,9 +30,9 @@ func dial(ctx context.Context, g *guard.Guard, address, peer string) (net.Conn, 
 }
 
 // explain turns a connection's error into one that says what went wrong between the two sides.
-// plain is the error for a weft worker that speaks no TLS.
+// plain is the error for a weft worker that speaks no TLS, or nil once that is ruled out.
 func explain(err, plain error) error {
-	if header, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+	if header, ok := errors.AsType[tls.RecordHeaderError](err); ok && plain != nil {
 		if _, notWeft := wire.RecordLength(header.RecordHeader[:]); notWeft == nil {
 			return mismatch{plain, true}
 		}
