@@ -18,15 +18,18 @@ type Event struct {
 }
 
 // Events returns a channel of the worker's events, which starts with one for each endpoint that is
-// open. It is closed when ctx ends, or the worker has stopped. A slow reader delays nothing else.
+// open. It is closed when ctx ends, or the worker has stopped; [Worker.Close] may drop the last
+// events. A slow reader delays nothing else.
 func (w *Worker) Events(ctx context.Context) <-chan Event {
 	events := make(chan Event)
-	w.engine.Events(ctx, func(e worker.Event, closed <-chan struct{}) {
+	w.engine.Events(ctx, func(e worker.Event, closed <-chan struct{}) bool {
 		select {
 		case events <- eventOf(e):
+			return true
 		case <-ctx.Done():
 		case <-closed:
 		}
+		return false
 	}, func() { close(events) })
 	return events
 }
@@ -34,7 +37,10 @@ func (w *Worker) Events(ctx context.Context) <-chan Event {
 // SendEvents is [Worker.Events] for a protoactor actor: sender, such as an actor system's Root,
 // sends it each [Event].
 func (w *Worker) SendEvents(ctx context.Context, sender actor.SenderContext, to *actor.PID) {
-	w.engine.Events(ctx, func(e worker.Event, _ <-chan struct{}) { sender.Send(to, eventOf(e)) }, func() {})
+	w.engine.Events(ctx, func(e worker.Event, _ <-chan struct{}) bool {
+		sender.Send(to, eventOf(e))
+		return true
+	}, func() {})
 }
 
 func eventOf(e worker.Event) Event {

@@ -17,12 +17,11 @@ type Event struct {
 
 // audience is one reader's queue of events. The supervisor never waits for it.
 type audience struct {
-	limit   int
+	limit   int // at least 2
 	arrived chan struct{}
 
-	mu     sync.Mutex
-	queue  []Event
-	missed int
+	mu    sync.Mutex
+	queue []Event
 }
 
 type (
@@ -38,8 +37,8 @@ type (
 
 // Events has deliver called with each event from now on, starting with one for every endpoint that
 // is open, on a goroutine of its own. That calls done once ctx has ended, or the worker has and no
-// event is left. Deliver must give up when ctx ends or stop is closed.
-func (w *Worker) Events(ctx context.Context, deliver func(e Event, stop <-chan struct{}), done func()) {
+// event is left. Deliver must give up when ctx ends or stop is closed, and say so by returning false.
+func (w *Worker) Events(ctx context.Context, deliver func(e Event, stop <-chan struct{}) bool, done func()) {
 	a := &audience{limit: 2 * w.config.MaxEndpoints, arrived: make(chan struct{}, 1)}
 	w.actor.Tell(attend{audience: a})
 	go func() {
@@ -53,7 +52,9 @@ func (w *Worker) Events(ctx context.Context, deliver func(e Event, stop <-chan s
 			case <-ctx.Done():
 			}
 			for _, e := range a.takeAll() {
-				deliver(e, w.hub.Discarded())
+				if !deliver(e, w.hub.Discarded()) {
+					return
+				}
 			}
 		}
 	}()
@@ -62,11 +63,10 @@ func (w *Worker) Events(ctx context.Context, deliver func(e Event, stop <-chan s
 func (a *audience) add(e Event) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(a.queue) >= a.limit {
-		a.missed++
-		return
+	if len(a.queue) >= a.limit { // the oldest goes, so that an event is left to tell of it
+		a.queue[1].Missed += a.queue[0].Missed + 1
+		a.queue[0], a.queue = Event{}, a.queue[1:]
 	}
-	e.Missed, a.missed = a.missed, 0
 	a.queue = append(a.queue, e)
 	select {
 	case a.arrived <- struct{}{}:
