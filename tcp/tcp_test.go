@@ -32,7 +32,10 @@ func eachSocket(t *testing.T, test func(t *testing.T, a, b transport.Lane)) {
 			defer listener.Close()
 			adopt := func(conn net.Conn, err error) transport.Lane {
 				require.NoError(t, err)
-				lane, err := sameConnection{}.Adopt(wrap(conn))
+				conn = wrap(conn)
+				candidate, err := sameConnection{conn: conn}.Confirm()
+				require.NoError(t, err)
+				lane, err := candidate.Adopt(conn)
 				require.NoError(t, err)
 				require.NoError(t, lane.Attach(eagerHost{}))
 				return lane

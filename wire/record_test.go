@@ -10,7 +10,11 @@ import (
 
 var records = []Record{
 	Hello{Dialect: Spoken},
-	Hello{Dialect{1, 9, 1 << 63}, WorkerID{1, 15: 2}, []string{"shm", "tcp"}},
+	Hello{Dialect{1, 9, 1 << 63}, WorkerID{1, 15: 2}, []string{"shm", "tcp"}, Nonce{3, 15: 4}, "me", []byte{5}},
+	Challenge{Nonce{1, 15: 2}},
+	Proofs{},
+	Proofs{[]MAC{{1}, {31: 2}}},
+	Welcome{Proof: MAC{1, 31: 2}},
 	Welcome{Dialect: Spoken, Offers: []Offer{{"shm", []byte{1, 2, 3}}, {"tcp", []byte{}}}},
 	Welcome{Ticket: Ticket{[16]byte{1}, Secret{2}}, Places: []Place{
 		{"lo", netip.MustParseAddrPort("127.0.0.1:1")}, {"", netip.MustParseAddrPort("[::1]:2")},
@@ -36,8 +40,22 @@ func TestRecordsRoundTrip(t *testing.T) {
 }
 
 func TestHelloKeepsItsBytes(t *testing.T) {
-	want := "WEFT\r\n\r\n" + string(unhex(t, "0100 2200  0100 0200 0300000000000000  0400000000000000 0000000000000000  01 0300")) + "tcp"
-	require.Equal(t, want, string(AppendRecord(nil, Hello{Dialect{1, 2, 3}, WorkerID{4}, []string{"tcp"}})))
+	want := "WEFT\r\n\r\n" + string(unhex(t, "0100 3800  0100 0200 0300000000000000  0400000000000000 0000000000000000  01 0300 746370"+
+		"0500000000000000 0000000000000000  0100 61  0100 06"))
+	require.Equal(t, want, string(AppendRecord(nil, Hello{Dialect{1, 2, 3}, WorkerID{4}, []string{"tcp"}, Nonce{5}, "a", []byte{6}})))
+}
+
+func TestHelloThatSaysTooMuchIsMalformed(t *testing.T) {
+	for _, hello := range []Hello{{ClientID: strings.Repeat("x", MaxClientID+1)}, {ClientData: make([]byte, MaxClientData+1)}} {
+		_, err := ParseRecord(AppendRecord(nil, hello))
+		require.ErrorIs(t, err, ErrMalformed)
+	}
+}
+
+func TestProofsBeyondTheLimitAreNotRead(t *testing.T) {
+	got, err := ParseRecord(AppendRecord(nil, Proofs{make([]MAC, 200)}))
+	require.NoError(t, err)
+	require.Equal(t, Proofs{make([]MAC, MaxSecrets)}, got)
 }
 
 func TestRecordCutAtAnyByteIsMalformed(t *testing.T) {
@@ -73,6 +91,8 @@ func TestOtherProtocolsAreRefusedAtTheFirstWrongByte(t *testing.T) {
 		_, err := RecordLength([]byte(start))
 		require.ErrorIs(t, err, ErrNotWeft, "%q", start)
 	}
+	_, err := RecordLength([]byte{tlsHandshake})
+	require.ErrorIs(t, err, ErrTLS)
 }
 
 func TestUnknownOrHugeRecordIsMalformed(t *testing.T) {

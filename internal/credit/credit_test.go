@@ -124,14 +124,38 @@ func (f *flow) exposure() int {
 	return total
 }
 
+// covers checks a pool against the flows that borrow from it.
+func covers(t *rapid.T, pool *Pool, flows []flow) {
+	borrowed, owed, kept := 0, 0, 0
+	for i := range flows {
+		exposure := flows[i].exposure()
+		borrowed += max(exposure-own, 0)
+		if !flows[i].closed {
+			exposure = max(exposure-own, 0)
+		}
+		owed += exposure
+		for _, cost := range flows[i].held {
+			kept += cost
+		}
+	}
+	require.LessOrEqual(t, borrowed, pool.Size, "beyond the senders' own windows")
+	require.GreaterOrEqual(t, pool.Lent(), owed, "the pool has lost count")
+	require.Equal(t, kept, pool.Kept())
+}
+
 func TestCreditBoundsMemoryStarvesNobodyAndLeaksNothing(t *testing.T) {
 	counts := rapid.SampledFrom([]int{1, 3, 20, 400})
 	lengths := rapid.SampledFrom([]int{0, tinyPayload, 1000, wire.MaxInline, 1 << 20})
+	sizes := rapid.SampledFrom([]int{0, 100 << 10, 1 << 20, 64 << 20})
 	rapid.Check(t, func(t *rapid.T) {
-		pool := &Pool{Size: rapid.SampledFrom([]int{0, 100 << 10, 1 << 20, DefaultPool}).Draw(t, "pool")}
+		pool := &Pool{Size: sizes.Draw(t, "pool")}
+		var shares []*Pool
 		flows := make([]flow, rapid.IntRange(1, 4).Draw(t, "senders"))
 		for i := range flows {
-			flows[i] = flow{balance: NewBalance(), account: Open(pool)}
+			if i%2 == 0 { // a peer with two spaces
+				shares = append(shares, &Pool{Size: sizes.Draw(t, "share"), Parent: pool})
+			}
+			flows[i] = flow{balance: NewBalance(), account: Open(shares[i/2])}
 		}
 		pick := func(t *rapid.T) *flow { return &flows[rapid.IntRange(0, len(flows)-1).Draw(t, "sender")] }
 		burst := func(t *rapid.T, f *flow) {
@@ -163,17 +187,10 @@ func TestCreditBoundsMemoryStarvesNobodyAndLeaksNothing(t *testing.T) {
 				}
 			},
 			"": func(t *rapid.T) {
-				borrowed, owed := 0, 0
-				for i := range flows {
-					exposure := flows[i].exposure()
-					borrowed += max(exposure-own, 0)
-					if !flows[i].closed {
-						exposure = max(exposure-own, 0)
-					}
-					owed += exposure
+				covers(t, pool, flows)
+				for i, share := range shares {
+					covers(t, share, flows[2*i:min(2*i+2, len(flows))])
 				}
-				require.LessOrEqual(t, borrowed, pool.Size, "beyond the senders' own windows")
-				require.GreaterOrEqual(t, pool.Lent(), owed, "the pool has lost count")
 			},
 		})
 
@@ -184,8 +201,27 @@ func TestCreditBoundsMemoryStarvesNobodyAndLeaksNothing(t *testing.T) {
 			require.False(t, f.account.Tight(), "nothing is held")
 			f.close()
 		}
-		require.Zero(t, pool.Lent())
+		for _, p := range append(shares, pool) {
+			require.Equal(t, Pool{Size: p.Size, Parent: p.Parent}, *p)
+		}
 	})
+}
+
+func TestPeerStopsAtItsShareAndLeavesTheRestToOthers(t *testing.T) {
+	fill := func(share *Pool) int {
+		account := Open(share)
+		for account.Spend(minGrant) == nil {
+			account.Hold(minGrant)
+			account.Grant()
+		}
+		require.True(t, account.Tight())
+		return share.Kept() - own
+	}
+	pool := &Pool{Size: 3 << 20}
+	require.InDelta(t, 2<<20, fill(&Pool{Size: 2 << 20, Parent: pool}), 2*minGrant)
+	require.False(t, pool.Pressed())
+	require.InDelta(t, 1<<20, fill(&Pool{Size: 2 << 20, Parent: pool}), 2*minGrant)
+	require.True(t, pool.Pressed())
 }
 
 func TestSpendingMoreThanGrantedIsRefused(t *testing.T) {
