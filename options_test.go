@@ -24,6 +24,10 @@ func TestWrongSettingFailsNamingItselfAndTheChoices(t *testing.T) {
 		{"WEFT_SOCKET_DIR", os.DevNull, "folder"},
 		{"WEFT_SHM_COPY", "push", "auto, pull, ring"},
 		{"WEFT_RECV_BYTES_LIMIT", "lots", "64K"},
+		{"WEFT_PORT_RANGE", "7099-7000", "7000-7099"},
+		{"WEFT_ADVERTISE", "node1:port", "host:port"},
+		{"WEFT_MAX_ENDPOINTS", "0", "16777216"},
+		{"WEFT_MAX_MEMORY", "4K", "1M"},
 		{"WEFT_LOG", "loud", "debug"},
 	} {
 		wefttest.Run(t, wrong.name, func(t *testing.T) {

@@ -1,0 +1,168 @@
+package weft_test
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/internal/wefttest"
+	"github.com/weft/weft/wire"
+)
+
+func secretFile(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "secret")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func TestSameSecretConnects(t *testing.T) {
+	transports.Auto().Run(t, func(t *testing.T) {
+		a, b := wefttest.Pair(t, weft.Secret("sesame"))
+		works(t, a, b)
+	})
+}
+
+func TestSecretFromTheEnvironmentReachesAnotherProcess(t *testing.T) {
+	wefttest.Guard(t)
+	t.Setenv("WEFT_SECRET", "sesame\n")
+	server := wefttest.Listen(t)
+	here, _ := server.Spawn(t, echo)
+	echoes(t, here, large)
+	letsIn(t, server, weft.Secret("sesame"))
+	turnsAway(t, server, "the secret is wrong", weft.Secret("barley"))
+}
+
+func TestSecretThatIsWrongOrMissingOnEitherSideIsRejected(t *testing.T) {
+	wefttest.Guard(t)
+	w := wefttest.NewWorker(t)
+	guarded, open := listenWith(t, w, weft.Secret("sesame")), listenWith(t, w)
+	turnsAway(t, guarded, "the secret is wrong", weft.Secret("Sesame"))
+	turnsAway(t, guarded, "WEFT_SECRET")
+	turnsAway(t, open, "has not proved", weft.Secret("sesame"))
+	letsIn(t, guarded, weft.Secret("sesame"))
+	letsIn(t, open)
+}
+
+func TestSecretFileMayComeFromAnyEditor(t *testing.T) {
+	wefttest.Guard(t)
+	server := wefttest.Listen(t, weft.Secret("open sesame"))
+	for _, text := range []string{"open sesame", "open sesame\n", "\ufeffopen sesame\r\n", "\r\nbarley\r\n  open sesame \r\n\r\n"} {
+		t.Setenv("WEFT_SECRET_FILE", secretFile(t, text))
+		letsIn(t, server)
+	}
+}
+
+func TestUnusableSecretFailsAtOnce(t *testing.T) {
+	wefttest.Guard(t)
+	w := wefttest.NewWorker(t)
+	for why, option := range map[string]weft.EndpointOption{
+		"is empty": weft.Secret(" \n"),
+		"nowhere":  weft.SecretFile(filepath.Join(t.TempDir(), "nowhere")),
+		"holds 0":  weft.SecretFile(secretFile(t, "\r\n")),
+		"holds 5":  weft.SecretFile(secretFile(t, "a\nb\nc\nd\ne")),
+	} {
+		_, err := weft.NewWorker(option)
+		require.ErrorContains(t, err, why)
+		_, err = w.Listen("127.0.0.1:0", option)
+		require.ErrorContains(t, err, why)
+		_, err = w.Dial(t.Context(), silentServer(t).Addr().String(), option)
+		require.ErrorContains(t, err, why)
+	}
+}
+
+func TestSecretIsRotatedWithoutARestart(t *testing.T) {
+	wefttest.Guard(t)
+	path := secretFile(t, "old")
+	server := wefttest.Listen(t, weft.SecretFile(path))
+	a, b := letsIn(t, server, weft.Secret("old"))
+	turnsAway(t, server, "wrong", weft.Secret("new"))
+
+	require.NoError(t, os.Rename(secretFile(t, "new\nold"), path))
+	letsIn(t, server, weft.Secret("old"))
+	letsIn(t, server, weft.Secret("new"))
+
+	require.NoError(t, os.Rename(secretFile(t, "new"), path))
+	turnsAway(t, server, "wrong", weft.Secret("old"))
+	letsIn(t, server, weft.SecretFile(secretFile(t, "old\nnew")))
+
+	t.Log("a file that has gone lets nobody in, and ends no endpoint")
+	require.NoError(t, os.Remove(path))
+	_, err := dialWith(t, server.Address())
+	require.Error(t, err)
+	acceptsNobody(t, server)
+	works(t, a, b)
+}
+
+func TestSecretIsNeverPrintedOrSent(t *testing.T) {
+	wefttest.Guard(t)
+	printed, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	require.NoError(t, err)
+	defer printed.Close()
+	log := weft.Logger(slog.New(slog.NewTextHandler(printed, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	t.Setenv("WEFT_SECRET", "xyzzy-right")
+	server, w := wefttest.Listen(t, log), wefttest.NewWorker(t, log)
+	port := wefttest.NewForwarder(t).To(t.Context(), server.Address())
+
+	e, err := w.Dial(t.Context(), port.Address())
+	require.NoError(t, err)
+	_, wrong := w.Dial(t.Context(), port.Address(), weft.Secret("xyzzy-wrong"))
+	_, tooMany := weft.NewWorker(weft.SecretFile(secretFile(t, "xyzzy1\nxyzzy2\nxyzzy3\nxyzzy4\nxyzzy5")))
+	_, twice := weft.NewWorker(weft.Setting("WEFT_SECRET", "xyzzy"), weft.Setting("WEFT_SECRET_FILE", secretFile(t, "xyzzy")))
+	for _, err := range []error{wrong, tooMany, twice} {
+		require.Error(t, err)
+		require.NotContains(t, err.Error(), "xyzzy")
+	}
+	require.NotContains(t, fmt.Sprintf("%v %+v %+v %#v", e, e.Identity(), w, weft.Secret("xyzzy")), "xyzzy")
+	require.NoError(t, server.Close())
+
+	text, err := os.ReadFile(printed.Name())
+	require.NoError(t, err)
+	there, back := port.Seen()
+	for _, seen := range [][]byte{text, there, back} {
+		require.NotEmpty(t, seen)
+		require.NotContains(t, string(seen), "xyzzy")
+	}
+}
+
+func TestReplayedHandshakeIsRefusedByEitherSide(t *testing.T) {
+	wefttest.Guard(t)
+	t.Setenv("WEFT_TRANSPORTS", "tcp")
+	t.Setenv("WEFT_SECRET", "sesame")
+	server := wefttest.Listen(t)
+	port := wefttest.NewForwarder(t).To(t.Context(), server.Address())
+	_, err := dialWith(t, port.Address())
+	require.NoError(t, err)
+	server.Accept(t)
+	there, back := port.Seen()
+
+	replayer := server.DialRaw(t)
+	replayer.Say(there)
+	answer, _ := io.ReadAll(replayer) // what was never read may make its end a reset
+	require.Contains(t, string(answer), string(wire.AppendRecord(nil, wire.Reject{Reason: "the secret is wrong"})))
+	acceptsNobody(t, server)
+
+	_, err = dialWith(t, recites(t, back))
+	require.ErrorIs(t, err, weft.ErrRejected)
+	require.ErrorContains(t, err, "has not proved")
+}
+
+// recites returns the address of a server that says lines to one dialler, whatever it hears.
+func recites(t *testing.T, lines []byte) string {
+	t.Helper()
+	listener := silentServer(t)
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			defer conn.Close()
+			_, _ = conn.Write(lines)
+			_, _ = io.Copy(io.Discard, conn)
+		}
+	}()
+	return listener.Addr().String()
+}

@@ -1,0 +1,177 @@
+package weft_test
+
+import (
+	"crypto/tls"
+	"os"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/internal/wefttest"
+)
+
+// mutualTLS returns the config of a side called name, which trusts what ca has signed.
+func mutualTLS(t *testing.T, ca wefttest.Authority, name string) *tls.Config {
+	t.Helper()
+	return &tls.Config{
+		Certificates: []tls.Certificate{ca.Issue(t, name).Certificate},
+		RootCAs:      ca.Pool, ClientCAs: ca.Pool, ClientAuth: tls.RequireAndVerifyClientCert,
+	}
+}
+
+func setTLSFiles(t *testing.T, own wefttest.Credentials, ca, clientCA string) {
+	t.Setenv("WEFT_TLS_CERT", own.CertFile)
+	t.Setenv("WEFT_TLS_KEY", own.KeyFile)
+	t.Setenv("WEFT_TLS_CA", ca)
+	t.Setenv("WEFT_TLS_CLIENT_CA", clientCA)
+}
+
+func certifiedName(t *testing.T, s side) string {
+	t.Helper()
+	require.NotEmpty(t, s.Identity().Certificates)
+	return s.Identity().Certificates[0].Subject.CommonName
+}
+
+func TestTLSCarriesEverythingAndShowsNothing(t *testing.T) {
+	transports.Only("tcp").Run(t, func(t *testing.T) {
+		ca := wefttest.NewAuthority(t)
+		server := wefttest.Listen(t, weft.TLS(&tls.Config{Certificates: []tls.Certificate{ca.Issue(t, "server").Certificate}}))
+		port := wefttest.NewForwarder(t).To(t.Context(), server.Address())
+		a, err := dialWith(t, port.Address(), weft.TLS(&tls.Config{RootCAs: ca.Pool}))
+		require.NoError(t, err)
+		b := server.Accept(t)
+		require.Equal(t, "server", certifiedName(t, a))
+		require.Empty(t, b.Identity().Certificates)
+		carriesEverything(t, a, b)
+
+		there, back := port.Seen()
+		for _, plain := range [][]byte{[]byte("WEFT\r\n"), wefttest.Payload(901, small), wefttest.Payload(902, small)} {
+			require.NotContains(t, string(there)+string(back), string(plain))
+		}
+	})
+}
+
+func TestMutualTLSNamesBothSidesAndStillFindsTheBestTransport(t *testing.T) {
+	wefttest.Guard(t)
+	ca := wefttest.NewAuthority(t)
+	a, b := wefttest.Listen(t, weft.TLS(mutualTLS(t, ca, "server"))).Connect(t, weft.TLS(mutualTLS(t, ca, "client")))
+	require.Equal(t, "server", certifiedName(t, a))
+	require.Equal(t, "client", certifiedName(t, b))
+	require.Equal(t, best(), a.Transport())
+	carriesEverything(t, a, b)
+}
+
+func TestMutualTLSFromFilesReachesAnotherProcess(t *testing.T) {
+	transports.Remote().Auto().Run(t, func(t *testing.T) {
+		ca := wefttest.NewAuthority(t)
+		setTLSFiles(t, ca.Issue(t, "node"), ca.CertFile, ca.CertFile)
+		here, peer := wefttest.Listen(t).Spawn(t, echo)
+		require.Equal(t, "node", certifiedName(t, here))
+		echoes(t, here, large)
+		peer.Kill()
+		require.ErrorIs(t, recvError(t.Context(), here), weft.ErrPeerLost)
+	})
+}
+
+func TestDiallerNeedsOnlyTheAuthoritysFile(t *testing.T) {
+	wefttest.Guard(t)
+	ca := wefttest.NewAuthority(t)
+	setTLSFiles(t, ca.Issue(t, "server"), "", "")
+	server := wefttest.Listen(t)
+	setTLSFiles(t, wefttest.Credentials{}, ca.CertFile, "")
+	letsIn(t, server)
+	t.Setenv("WEFT_TLS_SERVER_NAME", "server")
+	letsIn(t, server)
+	t.Setenv("WEFT_TLS_SERVER_NAME", "another")
+	turnsAway(t, server, "not another")
+
+	_, err := wefttest.NewWorker(t).Listen("127.0.0.1:0")
+	require.ErrorContains(t, err, "needs a certificate")
+}
+
+func TestEachMismatchOfTLSIsRejected(t *testing.T) {
+	wefttest.Guard(t)
+	ca, w := wefttest.NewAuthority(t), wefttest.NewWorker(t)
+	good := weft.TLS(mutualTLS(t, ca, "node"))
+	plain, secured, both := listenWith(t, w), listenWith(t, w, good), listenWith(t, w, good, weft.Secret("sesame"))
+	foreign := mutualTLS(t, wefttest.NewAuthority(t), "foreign")
+	insistent := &tls.Config{RootCAs: ca.Pool, GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		return &foreign.Certificates[0], nil
+	}}
+
+	turnsAway(t, plain, "the dialler uses TLS", good)
+	turnsAway(t, secured, "the listener uses TLS")
+	turnsAway(t, secured, "unknown authority", weft.TLS(foreign))
+	turnsAway(t, secured, "certificate required", weft.TLS(&tls.Config{RootCAs: ca.Pool}))
+	turnsAway(t, secured, "unknown certificate authority", weft.TLS(insistent))
+	turnsAway(t, both, "WEFT_SECRET", good)
+	letsIn(t, plain)
+	letsIn(t, secured, good)
+	letsIn(t, both, good, weft.Secret("sesame"))
+}
+
+func TestUnusableTLSFilesFailAtOnce(t *testing.T) {
+	wefttest.Guard(t)
+	ca := wefttest.NewAuthority(t)
+	own := ca.Issue(t, "node")
+	for why, files := range map[string][3]string{
+		"WEFT_TLS_KEY":       {own.CertFile, "", ""},
+		"does not match":     {own.CertFile, ca.KeyFile, ""},
+		"no PEM certificate": {own.CertFile, own.KeyFile, own.KeyFile},
+		"nowhere":            {own.CertFile + "nowhere", own.KeyFile, ""},
+	} {
+		setTLSFiles(t, wefttest.Credentials{CertFile: files[0], KeyFile: files[1]}, "", files[2])
+		_, err := weft.NewWorker()
+		require.ErrorContains(t, err, why)
+	}
+}
+
+func TestTLSFilesAreRotatedWithoutARestart(t *testing.T) {
+	transports.Only("tcp").Auto().Run(t, func(t *testing.T) {
+		oldCA, newCA := wefttest.NewAuthority(t), wefttest.NewAuthority(t)
+		own, next := oldCA.Issue(t, "old"), newCA.Issue(t, "new")
+		setTLSFiles(t, own, oldCA.CertFile, oldCA.CertFile)
+		server := wefttest.Listen(t)
+		a, b := server.Connect(t)
+		require.Equal(t, "old", certifiedName(t, a))
+
+		require.NoError(t, os.Rename(next.CertFile, own.CertFile))
+		require.NoError(t, os.Rename(next.KeyFile, own.KeyFile))
+		require.NoError(t, os.Rename(newCA.CertFile, oldCA.CertFile))
+		_, err := a.Worker.Dial(t.Context(), server.Address())
+		require.NoError(t, err)
+		require.Equal(t, "new", certifiedName(t, server.Accept(t)))
+
+		retired := mutualTLS(t, oldCA, "retired")
+		retired.RootCAs = newCA.Pool
+		turnsAway(t, server, "certificate", weft.TLS(retired))
+		works(t, a, b)
+	})
+}
+
+func TestCertificateIsRotatedByItsConfig(t *testing.T) {
+	wefttest.Guard(t)
+	ca := wefttest.NewAuthority(t)
+	var current atomic.Pointer[tls.Certificate]
+	server := wefttest.Listen(t, weft.TLS(&tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return current.Load(), nil }}))
+	for _, name := range []string{"old", "new"} {
+		current.Store(new(ca.Issue(t, name).Certificate))
+		a, _ := letsIn(t, server, weft.TLS(&tls.Config{RootCAs: ca.Pool}))
+		require.Equal(t, name, certifiedName(t, a))
+	}
+}
+
+func TestPlainRecordInsideTLSEndsThatConnectionAlone(t *testing.T) {
+	wefttest.Guard(t)
+	ca := wefttest.NewAuthority(t)
+	config := mutualTLS(t, ca, "node")
+	config.ServerName = "node"
+	server := wefttest.Listen(t, weft.TLS(config))
+	raw := server.DialRaw(t)
+	require.NoError(t, tls.Client(raw, config).HandshakeContext(t.Context()))
+	raw.Say([]byte("WEFT\r\n\r\n"))
+	raw.AwaitHangUp()
+	letsIn(t, server, weft.TLS(config))
+}
