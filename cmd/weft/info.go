@@ -18,6 +18,7 @@ type hostInfo struct {
 	Transports []transportInfo `json:"transports"`
 	Devices    []tcp.Device    `json:"devices"`
 	Settings   []config.Value  `json:"settings"`
+	Unknown    []config.Stray  `json:"unknown_variables,omitempty"`
 	Peer       *peerInfo       `json:"peer,omitempty"`
 }
 
@@ -32,7 +33,8 @@ func infoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "info [HOST:PORT]",
 		Short: "List transports, network devices and the settings in force",
-		Long: `List transports, network devices and the settings in force.
+		Long: `List transports, network devices and the settings in force, each with where it came from,
+and any WEFT_* variable that is no setting.
 With an address, also dial the worker there, such as a "weft perf --listen", and list the lanes to it
 and the protocol for each size of message. Times are estimates from before any transfer.`,
 		Args: cobra.MaximumNArgs(1),
@@ -61,7 +63,7 @@ func gatherInfo() (hostInfo, error) {
 	if err != nil {
 		return hostInfo{}, err
 	}
-	info := hostInfo{Settings: settings.Values}
+	info := hostInfo{Settings: settings.Values, Unknown: config.Strays()}
 	for _, name := range config.TransportNames {
 		transport := transportInfo{Name: name}
 		if _, err := iface.Open(name, &settings); err != nil {
@@ -105,6 +107,12 @@ func (h hostInfo) print(out io.Writer) error {
 	fmt.Fprintln(table, "\nSETTING\tVALUE\tSOURCE\tMEANING")
 	for _, value := range h.Settings {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", value.Name, cmp.Or(value.Text, "-"), value.Source, value.Help)
+	}
+	if len(h.Unknown) > 0 {
+		fmt.Fprintln(table, "\nUNKNOWN VARIABLE, IGNORED\tDID YOU MEAN")
+	}
+	for _, stray := range h.Unknown {
+		fmt.Fprintf(table, "%s\t%s\n", stray.Name, cmp.Or(stray.Suggestion, "-"))
 	}
 	if h.Peer != nil {
 		h.Peer.print(table)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -56,4 +58,23 @@ func TestWrongSettingFailsEveryCommand(t *testing.T) {
 	for _, command := range []string{"info", "perf"} {
 		require.Regexp(t, `WEFT_PROGRESS.*auto, pinned`, fail(t, tool(t, "WEFT_PROGRESS=fast", command)))
 	}
+}
+
+func TestInfoShowsTheFileAndStrayVariablesButNoSecret(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "weft.toml")
+	require.NoError(t, os.WriteFile(path, []byte("secret = 'hunter2'\nmax_lanes = 2\n[[when]]\nhost = '*'\npeer_timeout = '5s'\n"), 0o600))
+	run := func(args ...string) string {
+		cmd := tool(t, "WEFT_MAX_LANES=3 WEFT_SECERT=hunter2 WEFT_SERVICE_PORT_HTTP=80", args...)
+		cmd.Env = append(cmd.Env, "WEFT_CONFIG="+path)
+		printed := succeed(t, cmd)
+		require.NotContains(t, printed, "hunter2")
+		return printed
+	}
+	printed := run("info")
+	require.Regexp(t, `(?m)^WEFT_SECRET +\(hidden\) +file `, printed)
+	require.Regexp(t, `(?m)^WEFT_PEER_TIMEOUT +5s +file, section 1 `, printed)
+	require.Regexp(t, `(?m)^WEFT_MAX_LANES +3 +environment `, printed)
+	require.Regexp(t, `(?m)^WEFT_SECERT +WEFT_SECRET$`, printed)
+	require.Regexp(t, `(?m)^WEFT_SERVICE_PORT_HTTP +-$`, printed)
+	require.Contains(t, run("info", "--json"), "WEFT_SECERT")
 }

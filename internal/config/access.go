@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"strconv"
 	"strings"
 
@@ -78,11 +79,19 @@ func parsePlaces(text string) ([]string, error) {
 		if err != nil {
 			host, port = place, "1"
 		}
-		if _, err := parseCount(port, 1, 65535); err != nil || host == "" || len(host) > 255 || strings.ContainsAny(host, " \t/") {
+		if _, err := parseCount(port, 1, 65535); err != nil || !isHost(host) {
 			return nil, fmt.Errorf("%q is no host or host:port, such as node1, 203.0.113.5:7000 or [2001:db8::1]:7000", place)
 		}
 	}
 	return places, nil
+}
+
+func isHost(text string) bool {
+	if strings.ContainsAny(text, ":[]") {
+		_, err := netip.ParseAddr(strings.Trim(text, "[]"))
+		return err == nil
+	}
+	return text != "" && len(text) <= 255 && !strings.ContainsAny(text, " \t\r\n/;\"'")
 }
 
 func parsePorts(text string) (Ports, error) {

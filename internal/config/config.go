@@ -4,6 +4,7 @@ package config
 import (
 	"fmt"
 	"log/slog"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -46,41 +47,82 @@ type Settings struct {
 type Value struct {
 	Name   Name   `json:"name"`
 	Text   string `json:"value"`
-	Source string `json:"source"`
+	Source string `json:"source"` // "default", "environment", "option", "file" or "file, section 2"
 	Help   string `json:"help"`
 }
 
 // Options holds settings given in code, spelled as their variables would be.
 type Options map[Name]string
 
-// Load parses every setting. An option beats the environment, and blank text means unset.
-func Load(options Options) (Settings, error) {
-	for name := range options {
-		if !slices.ContainsFunc(table, func(def definition) bool { return def.name == name }) {
-			return Settings{}, fmt.Errorf("weft: there is no setting %q", name)
+// layer is the settings from one source. None of its texts is blank.
+type layer struct {
+	source string
+	texts  map[Name]string
+}
+
+func newLayer(source string, text func(Name) string) layer {
+	l := layer{source, map[Name]string{}}
+	for _, def := range table {
+		if given := strings.TrimSpace(text(def.name)); given != "" {
+			l.texts[def.name] = given
 		}
 	}
+	return l
+}
+
+// Load parses every setting. An option beats the environment, which beats the file. Blank text means unset.
+func Load(options Options) (Settings, error) {
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		if !name.known() {
+			return Settings{}, fmt.Errorf("weft: there is no setting %q; %s", name, advise(string(nearestName(string(name)))))
+		}
+	}
+	layers := []layer{
+		newLayer("environment", func(name Name) string { return os.Getenv(string(name)) }),
+		newLayer("option", func(name Name) string { return options[name] }),
+	}
+	if file := (definition{name: Config}).lookUp(layers); file.Text != "" {
+		weaker, err := readFile(file.Text)
+		if err != nil {
+			return Settings{}, file.wrong(err)
+		}
+		layers = append(weaker, layers...)
+	}
+	return parseLayers(layers)
+}
+
+// parseLayers takes the weakest layer first.
+func parseLayers(layers []layer) (Settings, error) {
 	var settings Settings
 	for _, def := range table {
-		value := def.lookUp(options)
-		if err := def.parse(&settings, value.Text); err != nil {
-			return Settings{}, fmt.Errorf("weft: %s=%q (%s): %w", def.name, value.Text, value.Source, err)
-		}
-		if def.name == Secret && value.Text != "" {
+		value := def.lookUp(layers)
+		text := value.Text
+		if def.name == Secret && text != "" {
 			value.Text = "(hidden)"
+		}
+		if err := def.parse(&settings, text); err != nil {
+			return Settings{}, value.wrong(err)
 		}
 		settings.Values = append(settings.Values, value)
 	}
 	return settings, settings.checkGuard()
 }
 
-func (d definition) lookUp(options Options) Value {
-	value := Value{Name: d.name, Text: d.preset, Source: "default", Help: d.help}
-	if text := strings.TrimSpace(os.Getenv(string(d.name))); text != "" {
-		value.Text, value.Source = text, "environment"
+// rivals are two ways to say one thing, so that either replaces the other from a weaker source.
+var rivals = map[Name]Name{Secret: SecretFile, SecretFile: Secret}
+
+func (d definition) lookUp(layers []layer) Value {
+	for _, l := range slices.Backward(layers) {
+		if text, given := l.texts[d.name]; given {
+			return Value{d.name, text, l.source, d.help}
+		}
+		if _, given := l.texts[rivals[d.name]]; given {
+			break
+		}
 	}
-	if text := strings.TrimSpace(options[d.name]); text != "" {
-		value.Text, value.Source = text, "option"
-	}
-	return value
+	return Value{d.name, d.preset, "default", d.help}
+}
+
+func (v Value) wrong(err error) error {
+	return fmt.Errorf("weft: %s=%q (%s): %w", v.Name, v.Text, v.Source, err)
 }

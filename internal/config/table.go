@@ -12,6 +12,7 @@ type Name string
 
 // The settings.
 const (
+	Config              Name = "WEFT_CONFIG"
 	Transports          Name = "WEFT_TRANSPORTS"
 	NetDevices          Name = "WEFT_NET_DEVICES"
 	PeerTimeout         Name = "WEFT_PEER_TIMEOUT"
@@ -68,6 +69,8 @@ type definition struct {
 var table = slices.Concat(general, access, limits)
 
 var general = []definition{
+	{Config, "", "A TOML file of settings, which the environment and options override.",
+		func(*Settings, string) error { return nil }}, // Load has read it
 	{Transports, "all", "Transports that may carry data: a list of self, shm and tcp, or ^ and those to leave out.",
 		func(s *Settings, text string) (err error) {
 			s.Transports, err = parseSelection(text, TransportNames)

@@ -80,6 +80,9 @@ func parseTimeout(text string) (time.Duration, error) {
 // ParseSize reads a count of bytes, where K, M and G are powers of 1024.
 func ParseSize(text string) (int, error) {
 	text = strings.Join(strings.Fields(text), "")
+	if strings.HasSuffix(text, "i") { // as Kubernetes spells sizes
+		text += "B"
+	}
 	size, err := units.RAMInBytes(text)
 	if bare, bareErr := strconv.ParseFloat(text, 64); err != nil || size < 0 || size > math.MaxInt || bareErr == nil && bare != float64(size) {
 		return 0, errors.New("give a size such as 512, 64K, 1.5M or 2G")
