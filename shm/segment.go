@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/rlimit"
 	"github.com/weft/weft/wire"
 )
 
@@ -95,7 +96,7 @@ func (c *channel) freeBulk() {
 func createSegment() (int, error) {
 	fd, err := unix.MemfdCreate("weft", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
 	if err != nil {
-		return -1, os.NewSyscallError("memfd_create", err)
+		return -1, rlimit.Explain(os.NewSyscallError("memfd_create", err))
 	}
 	if err = unix.Ftruncate(fd, segmentSize); err == nil {
 		_, err = unix.FcntlInt(uintptr(fd), unix.F_ADD_SEALS, seals)

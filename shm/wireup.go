@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/rlimit"
 	"github.com/weft/weft/internal/transport"
 )
 
@@ -133,7 +134,7 @@ func (o *offer) Confirm() (transport.Candidate, error) {
 			break
 		}
 		if err != nil {
-			return nil, os.NewSyscallError("accept", err)
+			return nil, rlimit.Explain(os.NewSyscallError("accept", err))
 		}
 		candidate, err := o.admit(socket)
 		if err == nil {
@@ -151,7 +152,7 @@ func (o *offer) admit(socket int) (transport.Candidate, error) {
 		return nil, err
 	}
 	token, rights := make([]byte, tokenLength), make([]byte, unix.CmsgSpace(4))
-	n, rightsLength, _, _, err := unix.Recvmsg(socket, token, rights, unix.MSG_CMSG_CLOEXEC)
+	n, rightsLength, flags, _, err := unix.Recvmsg(socket, token, rights, unix.MSG_CMSG_CLOEXEC)
 	if err != nil {
 		return nil, os.NewSyscallError("recvmsg", err)
 	}
@@ -160,6 +161,9 @@ func (o *offer) admit(socket int) (transport.Candidate, error) {
 		fds, _ = unix.ParseUnixRights(&messages[0])
 	}
 	defer closeAll(fds)
+	if len(fds) == 0 && flags&unix.MSG_CTRUNC != 0 { // the kernel had no number to give it
+		return nil, rlimit.Explain(os.NewSyscallError("recvmsg", unix.EMFILE))
+	}
 	if subtle.ConstantTimeCompare(token[:n], o.address[idLength:]) != 1 || len(fds) != 1 {
 		return nil, errors.New("the socket brought no token and segment")
 	}
@@ -175,7 +179,7 @@ func (o *offer) Close() {
 
 func newSocket() (int, error) {
 	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
-	return socket, os.NewSyscallError("socket", err)
+	return socket, rlimit.Explain(os.NewSyscallError("socket", err))
 }
 
 // sameUser returns the peer's process id, unless it runs as another user.

@@ -1,14 +1,17 @@
 package tcp
 
 import (
+	"errors"
 	"net"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/rlimit"
 )
 
 const listingAge = 100 * time.Millisecond
@@ -26,12 +29,15 @@ type Device struct {
 func Devices(selection config.Selection) ([]Device, error) {
 	interfaces, err := net.Interfaces()
 	if err != nil {
-		return nil, err
+		return nil, rlimit.Explain(err)
 	}
 	var devices []Device
 	for _, iface := range interfaces {
 		device := Device{Name: iface.Name, loopback: iface.Flags&net.FlagLoopback != 0}
-		addresses, _ := iface.Addrs() // a device that has just vanished has none
+		addresses, err := iface.Addrs()
+		if errors.Is(err, syscall.EMFILE) { // otherwise the device has just vanished, and has none
+			return nil, rlimit.Explain(err)
+		}
 		for _, address := range addresses {
 			if prefix, ok := address.(*net.IPNet); ok {
 				device.Addresses = append(device.Addresses, prefix.IP)

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/weft/weft/internal/rlimit"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/transport"
 )
@@ -40,7 +41,7 @@ func newCandidate(conn net.Conn, traits transport.Traits) (transport.Candidate, 
 	s := new(rawSocket)
 	var dupErr error
 	err = raw.Control(func(fd uintptr) { s.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
-	if err = errors.Join(err, os.NewSyscallError("dup", dupErr)); err != nil {
+	if err = errors.Join(err, rlimit.Explain(os.NewSyscallError("dup", dupErr))); err != nil {
 		return nil, err
 	}
 	traits.Syscalls = true

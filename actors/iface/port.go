@@ -12,6 +12,7 @@ import (
 
 	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/message"
+	"github.com/weft/weft/internal/rlimit"
 	"github.com/weft/weft/runtime"
 	"github.com/weft/weft/wire"
 )
@@ -66,12 +67,12 @@ func (p *port) accept() {
 			p.worker.Tell(message.Incoming{Listener: p.id, Conn: conn})
 			continue
 		case err == nil: // it has the last descriptor
-			_, _ = conn.Write(wire.AppendRecord(nil, wire.Reject{Reason: "the listener has " + descriptorLimit()}))
+			_, _ = conn.Write(wire.AppendRecord(nil, wire.Reject{Reason: "the listener has " + rlimit.Explain(syscall.EMFILE).Error()}))
 			_ = conn.Close()
 			continue
 		case !failing:
 			failing = true
-			p.log.Warn("cannot accept connections for now", "address", p.listener.Addr(), "cause", err)
+			p.log.Warn("cannot accept connections for now", "address", p.listener.Addr(), "cause", rlimit.Explain(err))
 		}
 		if errors.Is(err, syscall.EMFILE) && p.spare != nil {
 			_ = p.spare.Close()

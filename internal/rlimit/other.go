@@ -1,0 +1,5 @@
+//go:build !unix
+
+package rlimit
+
+func descriptors() string { return "the process has reached its limit" }
