@@ -1,0 +1,156 @@
+package weft_test
+
+import (
+	"strconv"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/internal/wefttest"
+)
+
+// scaled shrinks a crowd for -short and -race.
+func scaled(count int) int {
+	if wefttest.Light() {
+		return count / 25
+	}
+	return count
+}
+
+// echoToAll answers each message from any peer with itself, for as long as the process lives.
+func echoToAll(s *stage, w *weft.Worker) {
+	for {
+		data, status, err := w.RecvBytes(s.Context(), weft.Any())
+		require.NoError(s, err)
+		require.NoError(s, status.From.Send(s.Context(), status.Tag, data))
+	}
+}
+
+func TestOneWorkerHoldsMoreThan65536Endpoints(t *testing.T) {
+	wefttest.Heavy(t, "tens of thousands of endpoints")
+	const listeners, each = 8, 4100 // one listener would use up the host's ports; a dial makes two endpoints
+	transports.Only("self").Auto().Run(t, func(t *testing.T) {
+		w := wefttest.NewWorker(t)
+		dialled := make([]*weft.Endpoint, listeners*each)
+		var dialling []<-chan error
+		for group := range listeners {
+			listener, err := w.Listen("127.0.0.1:0")
+			require.NoError(t, err)
+			dialling = append(dialling, wefttest.Go(func() (err error) {
+				for i := group * each; i < (group+1)*each && err == nil; i++ {
+					dialled[i], err = w.Dial(t.Context(), listener.Addr().String())
+				}
+				return err
+			}))
+		}
+		for _, done := range dialling {
+			require.NoError(t, <-done)
+		}
+
+		all := map[*weft.Endpoint]bool{}
+		for i, e := range dialled {
+			tag := weft.Tag(i)
+			require.NoError(t, e.Send(t.Context(), tag, nil))
+			there, err := w.Recv(t.Context(), weft.Exact(tag), nil)
+			require.NoError(t, err)
+			require.NoError(t, there.From.Send(t.Context(), tag, nil))
+			back, err := w.Recv(t.Context(), weft.Exact(tag), nil)
+			require.NoError(t, err)
+			require.Same(t, e, back.From)
+			all[e], all[there.From] = true, true
+		}
+		require.Greater(t, len(all), 65_536)
+	})
+}
+
+func crowdSize(s *stage) int {
+	size, err := strconv.Atoi(s.Args[1])
+	require.NoError(s, err)
+	return size
+}
+
+var idleWorkers = wefttest.NewRole("idle workers", func(s *stage) {
+	for range crowdSize(s) {
+		w, err := weft.NewWorker()
+		require.NoError(s, err)
+		_, err = w.Dial(s.Context(), s.Args[0])
+		require.NoError(s, err)
+		go echoToAll(s, w)
+	}
+	s.Cue("connected")
+	s.Linger()
+})
+
+func TestThousandIdlePeersAreEachServedAndEachMissed(t *testing.T) {
+	const processes = 4
+	each := scaled(1000) / processes
+	transports.Remote().Auto().Run(t, func(t *testing.T) {
+		server := wefttest.Listen(t)
+		var last *process
+		var peers []side
+		for range processes {
+			last = wefttest.Spawn(t, idleWorkers, server.Address(), strconv.Itoa(each))
+			last.Await("connected")
+			for range each {
+				peers = append(peers, server.Accept(t))
+			}
+		}
+		a, b := server.Connect(t)
+		works(t, a, b)
+
+		last.Kill()
+		living, dead := peers[:len(peers)-each], peers[len(peers)-each:]
+		for _, here := range dead {
+			<-here.Done()
+			require.ErrorIs(t, here.Err(), weft.ErrPeerLost)
+		}
+		for _, here := range living {
+			echoes(t, here, small)
+		}
+	})
+}
+
+// litterers each leave two messages. Those of 10,000 are more than twice a worker's pool.
+var litterers = wefttest.NewRole("litterers", func(s *stage) {
+	w, err := weft.NewWorker()
+	require.NoError(s, err)
+	var clients sync.WaitGroup
+	for range crowdSize(s) {
+		clients.Go(func() {
+			e, err := w.Dial(s.Context(), s.Args[0])
+			require.NoError(s, err)
+			side{Endpoint: e}.Say(s, 1, 8<<10)
+			side{Endpoint: e}.Say(s, 2, 8<<10)
+			require.NoError(s, e.Flush(s.Context()))
+		})
+	}
+	clients.Wait()
+	s.Cue("littered")
+	s.Linger()
+})
+
+func TestNextClientIsServedAfter10000HaveLeftMessagesAndDied(t *testing.T) {
+	const each = 400
+	clients := scaled(10_000)
+	transports.Remote().Auto().Run(t, func(t *testing.T) {
+		server := wefttest.Listen(t)
+		for range clients / each {
+			crowd := wefttest.Spawn(t, litterers, server.Address(), strconv.Itoa(each))
+			crowd.Await("littered")
+			crowd.Kill()
+		}
+
+		next := server.Dial(t)
+		next.Say(t, 3, small)
+		works(t, next, side{Endpoint: wefttest.Expect(t, server, weft.Exact(3), 3, small).From})
+
+		t.Log("and nothing that the dead left has been dropped")
+		for range clients {
+			wefttest.Expect(t, server, weft.Exact(1), 1, 8<<10)
+			wefttest.Expect(t, server, weft.Exact(2), 2, 8<<10)
+		}
+		wefttest.ExpectNothing(t, server)
+	})
+}
