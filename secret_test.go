@@ -1,6 +1,7 @@
 package weft_test
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"log/slog"
@@ -98,6 +99,21 @@ func TestSecretIsRotatedWithoutARestart(t *testing.T) {
 	require.Error(t, err)
 	acceptsNobody(t, server)
 	works(t, a, b)
+}
+
+func TestListenerWarnsOfAFileThatHasGone(t *testing.T) {
+	for _, file := range []string{"WEFT_SECRET_FILE", "WEFT_TLS_KEY"} {
+		wefttest.Run(t, file, func(t *testing.T) {
+			t.Setenv("WEFT_SECRET_FILE", secretFile(t, "sesame"))
+			setTLSFiles(t, wefttest.NewAuthority(t).Issue(t, "node"), "", "")
+			var printed bytes.Buffer
+			server := wefttest.Listen(t, weft.Logger(slog.New(slog.NewTextHandler(&printed, nil))))
+			require.NoError(t, os.Remove(os.Getenv(file)))
+			server.DialRaw(t).AwaitHangUp()
+			require.NoError(t, server.Close())
+			require.Contains(t, printed.String(), os.Getenv(file))
+		})
+	}
 }
 
 func TestSecretIsNeverPrintedOrSent(t *testing.T) {

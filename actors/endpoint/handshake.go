@@ -46,7 +46,9 @@ func (h *handshake) run(next step) message.ToEndpoint {
 	var done stepDone
 	switch next := next.(type) {
 	case connect:
-		done.secrets, done.err = h.connect()
+		if done.secrets, done.err = h.connect(); errors.Is(done.err, guard.ErrUnusable) {
+			h.Log.Warn("no peer can connect", "cause", done.err)
+		}
 	case vet:
 		if done.err = h.vet(next.hello); done.err == nil {
 			done.err = h.TakeSeat()

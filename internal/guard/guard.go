@@ -15,6 +15,9 @@ import (
 	"github.com/weft/weft/wire"
 )
 
+// ErrUnusable means that this side's own files are at fault, and not its peer.
+var ErrUnusable = errors.New("this side's credentials are unusable")
+
 // Guard is one side's means of trust. The zero value trusts everyone.
 type Guard struct {
 	Secret, SecretFile string
@@ -57,7 +60,7 @@ func (g *Guard) Secrets() (secrets [][]byte, err error) {
 	}
 	text, err := os.ReadFile(g.SecretFile)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrUnusable, err)
 	}
 	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
 		if line = strings.TrimSpace(line); line != "" {
@@ -65,7 +68,7 @@ func (g *Guard) Secrets() (secrets [][]byte, err error) {
 		}
 	}
 	if len(secrets) == 0 || len(secrets) > wire.MaxSecrets {
-		return nil, fmt.Errorf("%s must hold 1 to %d secrets, one to a line, and holds %d", g.SecretFile, wire.MaxSecrets, len(secrets))
+		return nil, fmt.Errorf("%w: %s must hold 1 to %d secrets, one to a line, and holds %d", ErrUnusable, g.SecretFile, wire.MaxSecrets, len(secrets))
 	}
 	return secrets, nil
 }
@@ -122,7 +125,7 @@ func (g *Guard) config() (config *tls.Config, err error) {
 	if g.TLS != nil {
 		config = g.TLS.Clone()
 	} else if config, err = g.Files.load(); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w: %w", ErrUnusable, err)
 	}
 	config.SessionTicketsDisabled = true // each handshake has a config of its own, so none could be resumed
 	config.DynamicRecordSizingDisabled = true
