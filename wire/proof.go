@@ -8,8 +8,9 @@ import (
 const (
 	// MaxSecrets is how many secrets a side may hold at once, as it does while they are changed.
 	MaxSecrets = 4
-	// MaxClientID and MaxClientData bound what a dialler says of itself.
-	MaxClientID   = 255
+	// MaxClientID is the length of the longest id that a dialler may give.
+	MaxClientID = 255
+	// MaxClientData is the most that it may say beside that.
 	MaxClientData = 1 << 10
 )
 
