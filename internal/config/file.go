@@ -83,7 +83,7 @@ func syntaxError(err error) error {
 	if strings.Contains(at.Error(), "already") {
 		return fmt.Errorf("line %d: %w", line, err)
 	}
-	return fmt.Errorf(`line %d, column %d: is not TOML in UTF-8; write key = "value", with quotes around all but numbers and booleans, and 'single' ones around backslashes`, line, column)
+	return fmt.Errorf(`line %d, column %d: is not TOML in UTF-8; write key = "value", with plain spaces, straight quotes around all but numbers and booleans, and 'single' ones around backslashes`, line, column)
 }
 
 func foldKeys(given map[string]any) (map[string]any, error) {

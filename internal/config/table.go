@@ -29,8 +29,8 @@ const (
 	FragmentSize        Name = "WEFT_FRAGMENT_SIZE"
 	Bandwidth           Name = "WEFT_BANDWIDTH"
 	Overhead            Name = "WEFT_OVERHEAD"
-	Secret              Name = "WEFT_SECRET"      //nolint:gosec // only its name
-	SecretFile          Name = "WEFT_SECRET_FILE" //nolint:gosec // only its name
+	Secret              Name = "WEFT_SECRET"
+	SecretFile          Name = "WEFT_SECRET_FILE"
 	TLSCert             Name = "WEFT_TLS_CERT"
 	TLSKey              Name = "WEFT_TLS_KEY"
 	TLSCA               Name = "WEFT_TLS_CA"
