@@ -23,6 +23,20 @@ func floodedMemory(t transport, size int) probe {
 	return probe{t, []string{"-size", strconv.Itoa(size), "flood"}, "MiB"}
 }
 
+func killedPeer(t transport) probe { return probe{t, []string{"killed"}, "ms"} }
+func frozenPeer(t transport) probe { return probe{t, []string{"frozen"}, "timeouts"} }
+
+func restingHeap(t transport) probe       { return probe{t, []string{"resting-heap"}, "KiB"} }
+func restingResident(t transport) probe   { return probe{t, []string{"resting-resident"}, "KiB"} }
+func restingGoroutines(t transport) probe { return probe{t, []string{"resting-goroutines"}, "each"} }
+
+func crowdSlowdown(t transport) probe {
+	return probe{t, []string{"crowd-slowdown"}, "× the time alone"}
+}
+func crowdCPU(t transport) probe { return probe{t, []string{"crowd-cpu"}, "% of a core"} }
+
+func tlsBandwidth() probe { return probe{tcp, []string{"tls"}, "× crypto/tls"} }
+
 func (p probe) unit() string       { return p.printedIn }
 func (probe) rounds(asked int) int { return min(asked, maxProbeRounds) }
 

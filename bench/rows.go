@@ -39,6 +39,28 @@ var allLimits = []limit{
 	{"TCP, memory under a flood of 8 KiB", floodedMemory(tcp, 8<<10), under(128)},
 	{"TCP, memory under a flood of 1 MiB", floodedMemory(tcp, 1<<20), under(128)},
 
+	{"shm, time to report a killed peer", killedPeer(shm), under(100)},
+	{"TCP, time to report a killed peer", killedPeer(tcp), under(100)},
+	{"shm, time to report a frozen peer", frozenPeer(shm), under(2)},
+	{"TCP, time to report a frozen peer", frozenPeer(tcp), under(2)},
+	{"shm, message rate with keen detection", detection(shm), atLeast(0.97)},
+	{"TCP, message rate with keen detection", detection(tcp), atLeast(0.97)},
+
+	{"shm, heap of a resting endpoint", restingHeap(shm), under(16).inDefaultMode()},
+	{"TCP, heap of a resting endpoint", restingHeap(tcp), under(16).inDefaultMode()},
+	{"shm, resident memory of a resting endpoint", restingResident(shm), under(256).inDefaultMode()},
+	{"TCP, resident memory of a resting endpoint", restingResident(tcp), under(256).inDefaultMode()},
+	// A timer may be running as they are counted, so none reads as nearly 0.
+	{"shm, goroutines of a resting endpoint", restingGoroutines(shm), under(0.1).inDefaultMode()},
+	{"TCP, goroutines of a resting endpoint", restingGoroutines(tcp), under(0.1).inDefaultMode()},
+
+	{"shm, round trip beside 1,000 idle peers", crowdSlowdown(shm), under(1.1).inDefaultMode()},
+	{"TCP, round trip beside 1,000 idle peers", crowdSlowdown(tcp), under(1.1).inDefaultMode()},
+	{"shm, CPU for 1,000 idle peers", crowdCPU(shm), under(1).inDefaultMode()},
+	{"TCP, CPU for 1,000 idle peers", crowdCPU(tcp), under(1).inDefaultMode()},
+
+	{"TLS, 1 MiB, bandwidth", tlsBandwidth(), atLeast(0.8)},
+
 	{"TCP, two rails of 400 and 400 Mbit/s", rails{400, 400}, atLeast(0.85)},
 	{"TCP, two rails of 200 and 600 Mbit/s", rails{200, 600}, atLeast(0.85)},
 }

@@ -41,15 +41,16 @@ func buildWeft(ctx context.Context, folder string, duration time.Duration) (weft
 }
 
 func (b weftBuild) program(name string) string { return filepath.Join(b.folder, name) }
-func (b weftBuild) in(m mode) weftRunner       { return weftRunner{b, m} }
+func (b weftBuild) in(m mode) weftRunner       { return weftRunner{weftBuild: b, mode: m} }
 
 type weftRunner struct {
 	weftBuild
-	mode mode
+	mode  mode
+	extra []string // settings
 }
 
 func (r weftRunner) settings(t transport) []string {
-	return []string{"WEFT_TRANSPORTS=" + string(t), "WEFT_NET_DEVICES=lo", "WEFT_PROGRESS=" + r.mode.String()}
+	return append([]string{"WEFT_TRANSPORTS=" + string(t), "WEFT_NET_DEVICES=lo", "WEFT_PROGRESS=" + r.mode.String()}, r.extra...)
 }
 
 func (r weftRunner) run(ctx context.Context, w workload) (float64, error) {

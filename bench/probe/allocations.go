@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"io"
 	"runtime"
 
 	"github.com/weft/weft"
@@ -14,7 +13,8 @@ const (
 )
 
 // allocationsPerCall counts the whole process's allocations over a ping-pong of eager messages.
-func allocationsPerCall(ctx context.Context, peer *weft.Endpoint, _ io.Reader) (float64, error) {
+func allocationsPerCall(ctx context.Context, r *rig) (float64, error) {
+	peer := r.peer
 	buf := make([]byte, largestEager)
 	if err := ping(ctx, peer, buf); err != nil {
 		return 0, err
@@ -39,7 +39,8 @@ func ping(ctx context.Context, peer *weft.Endpoint, buf []byte) error {
 	return nil
 }
 
-func echo(ctx context.Context, peer *weft.Endpoint, _ int) error {
+func echo(ctx context.Context, r *rig) error {
+	peer := r.peer
 	buf := make([]byte, largestEager)
 	for range 2 * roundTrips {
 		status, err := peer.Recv(ctx, weft.Exact(tag), buf)

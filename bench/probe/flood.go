@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -18,17 +17,17 @@ const (
 )
 
 // floodedMebibytes is the peak resident memory of a process that receives nothing of a flood.
-func floodedMebibytes(ctx context.Context, peer *weft.Endpoint, peerDone io.Reader) (float64, error) {
-	if _, err := io.Copy(io.Discard, peerDone); err != nil {
+func floodedMebibytes(ctx context.Context, r *rig) (float64, error) {
+	if err := r.process.awaitDone(); err != nil {
 		return 0, err
 	}
 	for previous := 0; ctx.Err() == nil; time.Sleep(steadyTime) {
-		peak, err := peakResidentKiB()
+		peak, err := statusKiB("VmHWM")
 		if err != nil {
 			return 0, err
 		}
 		if peak == previous {
-			_, err := peer.Claim(ctx, weft.Any()) // shows that the flood did get here
+			_, err := r.peer.Claim(ctx, weft.Any()) // shows that the flood did get here
 			return float64(peak) / 1024, err
 		}
 		previous = peak
@@ -37,24 +36,24 @@ func floodedMebibytes(ctx context.Context, peer *weft.Endpoint, peerDone io.Read
 }
 
 // flood starts all its sends at once, since a blocking Send would stop at the first that waits.
-func flood(ctx context.Context, peer *weft.Endpoint, size int) error {
-	payload := make([]byte, size)
+func flood(ctx context.Context, r *rig) error {
+	payload := make([]byte, r.size)
 	_, _ = rand.Read(payload)
 	for range floodLength {
-		peer.StartSend(ctx, tag, weft.Bytes(payload))
+		r.peer.StartSend(ctx, tag, weft.Bytes(payload))
 	}
-	return peer.Err()
+	return r.peer.Err()
 }
 
-// peakResidentKiB avoids getrusage, whose peak may be inherited from the parent process.
-func peakResidentKiB() (peak int, err error) {
+// statusKiB reads a figure of memory. It avoids getrusage, whose peak may be inherited from the parent process.
+func statusKiB(name string) (size int, err error) {
 	status, err := os.ReadFile("/proc/self/status")
 	if err != nil {
 		return 0, err
 	}
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	if _, err := fmt.Sscan(rest, &peak); err != nil {
-		return 0, fmt.Errorf("reading VmHWM in /proc/self/status: %w", err)
+	_, rest, _ := strings.Cut(string(status), name+":")
+	if _, err := fmt.Sscan(rest, &size); err != nil {
+		return 0, fmt.Errorf("reading %s in /proc/self/status: %w", name, err)
 	}
-	return peak, nil
+	return size, nil
 }

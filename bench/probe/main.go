@@ -4,12 +4,11 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
-	"io"
+	"maps"
 	"os"
-	"os/exec"
+	"slices"
 	"time"
 
 	"github.com/weft/weft"
@@ -22,94 +21,87 @@ const (
 
 // scenario is what the two processes do once they are connected.
 type scenario struct {
-	// peerDone ends when the other half has returned. That process stays connected after it.
-	measure func(ctx context.Context, peer *weft.Endpoint, peerDone io.Reader) (float64, error)
-	assist  func(ctx context.Context, peer *weft.Endpoint, size int) error
+	measure   func(context.Context, *rig) (float64, error)
+	assist    func(context.Context, *rig) error // its process stays connected after it
+	options   []weft.Option                     // of both workers
+	losesPeer bool
 }
 
 var scenarios = map[string]scenario{
-	"allocations": {allocationsPerCall, echo},
-	"idle":        {idleCPUPercent, greet},
-	"flood":       {floodedMebibytes, flood},
+	"allocations":        {measure: allocationsPerCall, assist: echo},
+	"idle":               {measure: idleCPUPercent, assist: greet},
+	"flood":              {measure: floodedMebibytes, assist: flood},
+	"killed":             {measure: millisecondsToReportKilled, assist: greet, losesPeer: true},
+	"frozen":             {measure: timeoutsToReportFrozen, assist: greet, losesPeer: true, options: []weft.Option{weft.PeerTimeout(frozenTimeout)}},
+	"resting-heap":       {measure: perRestingEndpoint(heapKiB), assist: dialAndMirror},
+	"resting-resident":   {measure: perRestingEndpoint(residentKiB), assist: dialAndMirror},
+	"resting-goroutines": {measure: perRestingEndpoint(goroutines), assist: dialAndMirror},
+	"crowd-slowdown":     {measure: crowdSlowdown, assist: mirror},
+	"crowd-cpu":          {measure: crowdCPUPercent, assist: mirror},
+	"tls":                {measure: tlsBandwidthRatio, assist: sendBothWays, options: []weft.Option{weft.TLS(tlsConfig)}},
 }
 
 func main() {
-	size := flag.Int("size", 8, "the size of a flood's messages")
+	var r rig
+	flag.IntVar(&r.size, "size", 8, "the size of a flood's messages")
 	parent := flag.String("parent", "", "be the peer of the probe at this `address`")
+	idlers := flag.Int("idlers", 0, "with -parent, be so many idle peers instead")
 	flag.Parse()
-	if err := run(flag.Arg(0), *parent, *size); err != nil {
+	if err := run(&r, flag.Arg(0), *parent, *idlers); err != nil {
 		fmt.Fprintln(os.Stderr, "probe:", err)
 		os.Exit(1)
 	}
 }
 
-func run(name, parent string, size int) error {
+func run(r *rig, name, parent string, idlers int) (err error) {
 	chosen, known := scenarios[name]
 	if !known {
-		return errors.New("name one of allocations, idle and flood")
+		return fmt.Errorf("name one of %v", slices.Sorted(maps.Keys(scenarios)))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	worker, err := weft.NewWorker()
-	if err != nil {
+	if idlers > 0 {
+		return beIdlers(ctx, parent, idlers)
+	}
+	if r.worker, err = weft.NewWorker(chosen.options...); err != nil {
 		return err
 	}
-	defer worker.Close()
+	defer r.worker.Close()
 	if parent != "" {
-		return chosen.runPeer(ctx, worker, parent, size)
+		return chosen.runPeer(ctx, r, parent)
 	}
-	return chosen.runMeasured(ctx, worker)
+	return chosen.runMeasured(ctx, r)
 }
 
-func (s scenario) runMeasured(ctx context.Context, worker *weft.Worker) error {
-	listener, err := worker.Listen("127.0.0.1:0")
+func (s scenario) runMeasured(ctx context.Context, r *rig) (err error) {
+	if r.listener, err = r.worker.Listen("127.0.0.1:0"); err != nil {
+		return err
+	}
+	if r.process, err = r.start(ctx); err != nil {
+		return err
+	}
+	defer r.process.stop()
+	if r.peer, err = r.listener.Accept(ctx); err != nil {
+		return err
+	}
+	figure, err := s.measure(ctx, r)
 	if err != nil {
 		return err
 	}
-	self, err := os.Executable()
-	if err != nil {
-		return err
-	}
-	process := exec.CommandContext(ctx, self, append([]string{"-parent", listener.Addr().String()}, os.Args[1:]...)...)
-	process.Stderr = os.Stderr
-	peerDone, err := process.StdoutPipe()
-	if err != nil {
-		return err
-	}
-	if err := process.Start(); err != nil {
-		return err
-	}
-	defer func() {
-		_ = process.Process.Kill()
-		_ = process.Wait()
-	}()
-	peer, err := listener.Accept(ctx)
-	if err != nil {
-		return err
-	}
-	figure, err := s.measure(ctx, peer, peerDone)
-	if err != nil {
-		return err
-	}
-	if err := peer.Err(); err != nil {
+	if err := r.peer.Err(); err != nil && !s.losesPeer {
 		return fmt.Errorf("the peer did not stay to the end: %w", err)
 	}
 	fmt.Println(figure)
 	return nil
 }
 
-func (s scenario) runPeer(ctx context.Context, worker *weft.Worker, address string, size int) error {
-	parent, err := worker.Dial(ctx, address)
-	if err != nil {
+func (s scenario) runPeer(ctx context.Context, r *rig, address string) (err error) {
+	if r.peer, err = r.worker.Dial(ctx, address); err != nil {
 		return err
 	}
-	if err := s.assist(ctx, parent, size); err != nil {
+	if err := s.assist(ctx, r); err != nil {
 		return err
 	}
-	_ = os.Stdout.Close()
-	select {
-	case <-parent.Done():
-	case <-ctx.Done():
-	}
+	stay(ctx, r.peer)
 	return nil
 }
