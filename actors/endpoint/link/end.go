@@ -197,7 +197,7 @@ func (l *Link) endReceives(how outcome) {
 	if how.orderly { // only a peer that broke the protocol leaves any
 		unfinished = l.fault(fault.ErrPeerLost, io.ErrUnexpectedEOF)
 	}
-	for _, t := range l.in.transfers {
+	for _, t := range l.transfersInOrder() {
 		if r := t.abort(unfinished); r != nil {
 			r.finish(unfinished)
 		}

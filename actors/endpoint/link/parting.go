@@ -70,7 +70,7 @@ func (l *Link) BeginParting() {
 	defer l.progress.Unlock()
 	l.in.refusing = true
 	l.replySignal(wire.KindClosing, 0)
-	for _, t := range l.in.transfers {
+	for _, t := range l.transfersInOrder() {
 		if t.entry.Queued() && !t.pushed() {
 			t.flow.space.forget(&t.arrival)
 			t.answer(wire.KindRefused)

@@ -2,9 +2,12 @@ package link
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/buffer"
@@ -37,6 +40,12 @@ type transfer struct {
 var errCancelled = errors.New("its sender cancelled it")
 
 func (t *transfer) pushed() bool { return t.manner&wire.Pushed != 0 }
+
+// transfersInOrder returns the open transfers, oldest first, so that ending them all sends the
+// same frames every time.
+func (l *Link) transfersInOrder() []*transfer {
+	return slices.SortedFunc(maps.Values(l.in.transfers), func(a, b *transfer) int { return cmp.Compare(a.id, b.id) })
+}
 
 func (l *Link) onAnnounce(frame []byte) error {
 	announce, header, err := wire.ParseAnnounce(frame)
