@@ -125,14 +125,19 @@ func (l *loop) standBy() {
 	l.handBack.Store(false)
 }
 
-func (l *loop) sleep(idleSince time.Duration) {
-	l.Lock()
-	armed := l.armAll()
+// doze arms every source, and reports whether the loop may sleep until it is roused.
+func (p *Progress) doze() bool {
+	p.Lock()
+	armed := p.armAll()
 	if armed {
-		l.duty.Store(asleep)
+		p.duty.Store(asleep)
 	}
-	l.Unlock()
-	if armed && !l.haveWoken.Load() && !l.stopping.Load() {
+	p.Unlock()
+	return armed && !p.haveWoken.Load() && !p.stopping.Load()
+}
+
+func (l *loop) sleep(idleSince time.Duration) {
+	if l.doze() {
 		l.fds.Sleep()
 		slept := now() - idleSince
 		l.spin.learn(slept)

@@ -14,7 +14,7 @@ import (
 type Progress struct {
 	pinned bool
 	procs  int32
-	fds    *poll.Set
+	fds    descriptors
 
 	baton  sync.Mutex
 	wanted atomic.Int32 // goroutines blocked on the baton; pollers let them go first

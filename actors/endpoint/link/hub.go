@@ -102,3 +102,10 @@ func (h *Hub) Memory() int {
 	defer h.progress.Unlock()
 	return h.pool.Kept() + h.resting
 }
+
+// Credit returns the cost of all unmatched messages, and how much of the pool senders have borrowed.
+func (h *Hub) Credit() (kept, lent int) {
+	h.progress.Lock()
+	defer h.progress.Unlock()
+	return h.pool.Kept(), h.pool.Lent()
+}

@@ -40,6 +40,9 @@ func (r *Request) Wait() (Status, error) {
 // Done returns a channel that is closed at the operation's end.
 func (r *Request) Done() <-chan struct{} { return r.progress.Done(&r.done) }
 
+// Finished reports whether the operation has ended, without waiting or polling.
+func (r *Request) Finished() bool { return r.done.Finished() }
+
 // Cancel acts as the end of the operation's context would.
 func (r *Request) Cancel() { r.op.cancel(context.Canceled) }
 
