@@ -138,6 +138,7 @@ linters:
             - "${base-path}/rdma/**"
             - "${base-path}/internal/**"
             - "!${base-path}/internal/perf/**"
+            - "!${base-path}/internal/sim/**"
             - "!${base-path}/internal/wefttest/**"
           allow:
             - github.com/weft/weft/wire

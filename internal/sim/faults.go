@@ -1,0 +1,97 @@
+package sim
+
+import "time"
+
+// disturbRails adds, cuts or silences an extra lane, none of which may lose the peer.
+func (e *end) disturbRails() {
+	w, p := e.world, e.pair
+	if len(p.rails) == 0 || w.oneIn(3) {
+		p.ends[0].addRail()
+		return
+	}
+	i := w.between(max(len(p.rails)-3, 0), len(p.rails)-1)
+	rail := p.rails[i]
+	// Noticing takes most of a timeout. A second such wait on top would rightly fail a transfer.
+	if p.wasMuted || w.froze || !w.oneIn(6) {
+		w.note("%s: lane %d is cut", e.name, i+1)
+		if rail.reset(); w.oneIn(2) {
+			p.ends[0].addRail() // it comes back
+		}
+		return
+	}
+	w.note("%s: lane %d falls silent", e.name, i+1)
+	rail.silence()
+	p.muteRail, p.wasMuted = rail, true
+	w.after(2*timeout, &task{timer: true, run: func() {
+		rail.reset()
+		p.muteRail = nil
+	}})
+	w.calmIn(2 * timeout)
+}
+
+// strike ends a connection or a worker, or comes close to it.
+func (e *end) strike() {
+	w := e.world
+	switch w.random.IntN(9) {
+	case 0, 1:
+		e.shutDown()
+	case 2:
+		if e.shutDown(); e.peer.running() {
+			w.runFor(w.delay())
+			e.peer.shutDown()
+			e.peer.settle()
+		}
+	case 3:
+		e.close()
+	case 4:
+		w.note("%s is cut", e.name)
+		e.pair.doomed = true
+		e.socket.reset()
+	case 5:
+		e.partition()
+	case 6:
+		e.kill()
+	default:
+		e.freeze(oneOf(w, timeout/2, 2*timeout))
+	}
+}
+
+func (e *end) partition() {
+	e.world.note("%s falls silent", e.name)
+	e.pair.doomed = true
+	if e.socket.silence(); e.world.oneIn(2) {
+		for _, rail := range e.pair.rails {
+			rail.silence()
+		}
+	}
+	e.world.calmIn(2 * timeout)
+}
+
+func (k *worker) kill() {
+	k.world.note("%s is killed", k.name)
+	k.dead = true
+	for _, e := range k.ends {
+		e.pair.doomed = true
+	}
+	for _, s := range k.sockets {
+		if s.Close(); !s.silent && k.world.oneIn(2) {
+			s.reset()
+		}
+	}
+}
+
+// freeze stops the process, once a run. Its peers must outwait a short stop.
+func (k *worker) freeze(d time.Duration) {
+	w := k.world
+	if w.froze {
+		return
+	}
+	w.note("%s freezes for %s", k.name, d)
+	w.froze, k.thawAt = true, w.now+d
+	for _, e := range k.ends {
+		e.pair.doomed = e.pair.doomed || d > timeout/2 || e.pair.wasMuted
+	}
+	w.calmIn(d + 2*timeout) // it may wake to a silent network
+}
+
+func (w *world) calmIn(d time.Duration) { w.calmAt = max(w.calmAt, w.now+d) }

@@ -1,0 +1,166 @@
+package sim
+
+import (
+	"context"
+
+	"github.com/weft/weft/actors/endpoint/link"
+	"github.com/weft/weft/internal/buffer"
+	"github.com/weft/weft/internal/cost"
+	"github.com/weft/weft/internal/match"
+	"github.com/weft/weft/wire"
+)
+
+// The calls that a worker's program makes.
+
+const tags = 4 // few, so that messages compete for receives
+
+func (w *world) payload() []byte {
+	var n int
+	switch roll := w.random.IntN(100); {
+	case roll < 6:
+		n = oneOf(w, 0, 1, 64, 65, wire.MaxInline, wire.MaxInline+1)
+	case roll < 50:
+		n = w.between(0, 200)
+	case roll < 82:
+		n = w.between(0, wire.MaxInline)
+	case roll < 98:
+		n = w.between(wire.MaxInline, 24<<10)
+	default:
+		return w.largePayload()
+	}
+	return w.payloadOf(n)
+}
+
+// largePayload is enough to stripe.
+func (w *world) largePayload() []byte { return w.payloadOf(w.between(64<<10, maxPayload)) }
+
+func (w *world) payloadOf(n int) []byte { return pattern()[w.random.IntN(maxPayload):][:n] }
+
+// describe now and then makes a buffer of several pieces.
+func (w *world) describe(b []byte) buffer.Buffer {
+	if !w.oneIn(6) {
+		return buffer.Bytes(b)
+	}
+	i := w.between(0, len(b))
+	j := w.between(i, min(i+600, len(b)))
+	return buffer.Vector([][]byte{b[:i], b[i:j], b[j:]})
+}
+
+func (w *world) copyOf(b []byte) []byte { return append(w.memory.take(len(b))[:0], b...) }
+
+func (k *worker) begin(o *op) *op {
+	w := k.world
+	o.id, o.worker = len(w.ops), k
+	if w.ops = append(w.ops, o); o.verb != receive && o.verb != flush {
+		o.end.issued = append(o.end.issued, o)
+	}
+	if w.trace != nil {
+		w.note("%v begins", o)
+	}
+	return o
+}
+
+func (o *op) started(request *link.Request) {
+	o.request, o.accepted = request, !request.Finished()
+	o.worker.pending = append(o.worker.pending, o)
+}
+
+func (w *world) space() int { return oneOf(w, 0, 0, 0, 1) }
+
+func (e *end) send(want []byte) {
+	w := e.world
+	o := e.begin(&op{verb: send, end: e, space: w.space(), tag: w.random.Uint64N(tags), want: want, buf: w.copyOf(want), synchronous: w.oneIn(12)})
+	e.underWay[o.space] = append(e.underWay[o.space], o)
+	options := link.SendOptions{Goal: oneOf(w, cost.Balanced, cost.Latency, cost.Bandwidth), Synchronous: o.synchronous}
+	o.started(e.flows[o.space].StartSend(context.Background(), o.tag, w.describe(o.buf), options))
+}
+
+func (e *end) receive() {
+	w := e.world
+	e.post(&op{end: oneOf(w, e, nil), space: w.space(), tag: w.random.Uint64N(tags), mask: oneOf(w, match.Exact, 1, 2, 0, 0)})
+}
+
+func (k *worker) post(o *op) {
+	w, size, inbox := k.world, maxPayload, k.inbox(o.space)
+	if w.oneIn(10) {
+		size = oneOf(w, 0, len(w.payload()))
+	}
+	if o.end != nil {
+		inbox = o.end.flows[o.space].Inbox()
+	}
+	o.verb, o.buf = receive, w.memory.take(size)
+	k.matcher[o.space].post(k.begin(o))
+	o.started(inbox.StartRecv(context.Background(), link.Match{Tag: o.tag, Mask: o.mask}, w.describe(o.buf)))
+}
+
+// target gives the peer a region of its own for one access, so that no other disturbs it.
+func (e *end) target(region []byte) link.Target {
+	return link.Target{Key: new(must(e.peer.hub.Register(e.world.describe(region), wire.AllRights)).Key())}
+}
+
+// put writes once, or again behind a fence.
+func (e *end) put(want []byte) {
+	w := e.world
+	region := w.memory.take(len(want))
+	to := e.target(region)
+	write := func(want []byte) *op {
+		o := e.begin(&op{verb: put, end: e, want: want, buf: w.copyOf(want), region: region})
+		o.started(e.link.StartPut(context.Background(), to, w.describe(o.buf)))
+		return o
+	}
+	if first := write(want); w.oneIn(2) && e.link.Fence() == nil {
+		w.Seen[sawFence]++
+		first.overwritten = true
+		write(w.payloadOf(len(want)))
+	}
+}
+
+func (e *end) get(want []byte) {
+	w := e.world
+	o := e.begin(&op{verb: get, end: e, want: want, buf: w.memory.take(len(want)), region: w.copyOf(want)})
+	o.started(e.link.StartGet(context.Background(), e.target(o.region), w.describe(o.buf)))
+}
+
+func (e *end) flush() {
+	o := e.begin(&op{verb: flush, end: e, covers: len(e.issued)})
+	if request, err := e.link.StartFlush(); request != nil {
+		o.started(request)
+	} else {
+		o.finish(link.Status{}, err)
+	}
+}
+
+// cancel picks a recent request, which is likely to be moving, or any. It may have ended.
+func (k *worker) cancel() {
+	w, among := k.world, k.pending
+	if w.oneIn(2) {
+		among = w.ops[max(len(w.ops)-6, 0):]
+	}
+	if len(among) == 0 {
+		return
+	}
+	if o := oneOf(w, among...); o.worker == k && o.request != nil {
+		o.cancel()
+	}
+}
+
+func (o *op) cancel() {
+	o.worker.world.note("%v is cancelled", o)
+	o.cancelled = o.cancelled || !o.ended
+	o.worker.matcher[o.space].giveUp(func(r *op) bool { return r == o })
+	o.request.Cancel()
+}
+
+func (e *end) shutDown() {
+	e.world.note("%s shuts down", e.name)
+	e.pair.parting = true
+	e.link.StartShutdown()
+}
+
+func (e *end) close() {
+	e.world.note("%s closes", e.name)
+	e.closing, e.pair.doomed = true, true
+	if e.link.StartClose(); e.over {
+		e.discard()
+	}
+}

@@ -1,0 +1,64 @@
+package sim
+
+import (
+	"flag"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+var (
+	seeds = flag.Uint64("seeds", 1000, "how many seeds to run")
+	from  = flag.Uint64("from", 1, "the first of them")
+	seed  = flag.Uint64("seed", 0, "run only this seed, and tell its story")
+)
+
+func TestSeeds(t *testing.T) {
+	if *seed != 0 {
+		_, err := Run(*seed, os.Stdout)
+		require.NoError(t, err)
+		return
+	}
+	var seen Tally
+	events := 0
+	for s := *from; s < *from+*seeds; s++ {
+		result, err := Run(s, nil)
+		if err != nil {
+			t.Fatalf("seed %d: %v\nreplay it with: go test ./internal/sim -run Seeds -v -seed %d", s, err, s)
+		}
+		require.GreaterOrEqual(t, result.Events, minEvents)
+		events += result.Events
+		for sight, n := range result.Seen {
+			seen[sight] += n
+		}
+	}
+	t.Logf("%d seeds, %d events", *seeds, events)
+	for sight, n := range seen {
+		t.Logf("%10d %v", n, Sight(sight))
+		if n == 0 && *seeds >= 1000 {
+			t.Errorf("no run came across a %v", Sight(sight))
+		}
+	}
+}
+
+func TestSameSeedGivesSameRun(t *testing.T) {
+	digests := map[uint64]bool{}
+	for s := range uint64(200) {
+		first, err := Run(s, nil)
+		require.NoError(t, err, "seed %d", s)
+		again, _ := Run(s, nil)
+		require.Equal(t, first, again, "seed %d", s)
+		digests[first.Digest] = true
+	}
+	require.Len(t, digests, 200, "different seeds give different runs")
+}
+
+func TestTellingTheStoryChangesNothing(t *testing.T) {
+	var story strings.Builder
+	told, _ := Run(1, &story)
+	untold, _ := Run(1, nil)
+	require.Equal(t, untold, told)
+	require.Contains(t, story.String(), "begins")
+}

@@ -1,0 +1,35 @@
+package sim
+
+// Sight is something that runs should come across, or they prove little.
+type Sight uint8
+
+const (
+	sawInline Sight = iota
+	sawPush
+	sawRendezvous
+	sawRailFragment
+	sawRailLostInUse
+	sawWithdrawal
+	sawRefusal
+	sawTruncation
+	sawNoCredit
+	sawWaiver
+	sawFlush
+	sawPut
+	sawGet
+	sawFence
+	sawOrderlyEnd
+	sawHangUp
+	sawTimeout
+	sights
+)
+
+func (s Sight) String() string {
+	return [sights]string{
+		"inline", "push", "rendezvous", "fragment on a rail", "rail lost in use", "withdrawal", "refusal", "truncation",
+		"wait for credit", "waiver", "flush", "put", "get", "fence", "orderly end", "hang-up", "timeout",
+	}[s]
+}
+
+// Tally counts each Sight.
+type Tally [sights]int

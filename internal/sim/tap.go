@@ -1,0 +1,86 @@
+package sim
+
+import (
+	"github.com/weft/weft/internal/credit"
+	"github.com/weft/weft/internal/stream"
+	"github.com/weft/weft/wire"
+)
+
+// tap shows the checker each frame as the link reads it, so that it knows when a message arrives.
+type tap struct {
+	*stream.Lane
+	end     *end
+	number  uint64
+	landing *op // the pushed message whose bulk bytes come next
+	left    int // of any fragment's
+}
+
+func (t *tap) Next() ([]byte, int, error) {
+	frame, bulk, err := t.Lane.Next()
+	if frame == nil {
+		return frame, bulk, err
+	}
+	w := t.end.world
+	w.record(uint64(frame[0]) | uint64(len(frame))<<8 | uint64(bulk)<<32)
+	if w.trace != nil {
+		w.note("%s lane %d reads kind %d, %d+%d bytes: % x", t.end.name, t.number, frame[0], len(frame), bulk, frame[1:min(len(frame), 26)])
+	}
+	if t.landing, t.left = nil, bulk; t.number > 0 {
+		w.Seen[sawRailFragment]++
+	} else {
+		t.see(frame)
+	}
+	return frame, bulk, err
+}
+
+func (t *tap) see(frame []byte) {
+	e := t.end
+	switch wire.Kind(frame[0]) {
+	case wire.KindEager:
+		head, payload, err := wire.ParseEager(frame)
+		m := e.peer.nextSent(must(head, err).Space, head.Tag, len(payload))
+		m.protocol, m.cost, m.whole = inline, credit.Cost(len(payload)), true
+		e.arrive(m)
+	case wire.KindAnnounce:
+		head, _, err := wire.ParseAnnounce(frame)
+		m := e.peer.nextSent(must(head, err).Space, head.Tag, int(head.Length))
+		if m.protocol, m.cost = rendezvous, credit.Cost(0); head.Manner&wire.Pushed != 0 {
+			m.protocol, m.cost = pushed, credit.Cost(len(m.want))
+		}
+		e.announced[head.ID] = m
+		e.arrive(m)
+	case wire.KindData:
+		head, payload, err := wire.ParseData(frame)
+		if m := e.announced[must(head, err).ID]; m != nil && m.protocol == pushed {
+			t.landing = m
+			t.landed(len(payload))
+		}
+	case wire.KindWithdraw:
+		withdrawn := e.announced[must(wire.ParseSignal(frame)).ID]
+		e.forget(func(m *op) bool { return m == withdrawn })
+	case wire.KindRefused:
+		e.world.Seen[sawRefusal]++
+	case wire.KindWaive:
+		e.world.Seen[sawWaiver]++
+	}
+}
+
+func (t *tap) ReadBulk(dst []byte) (int, error) {
+	n, err := t.Lane.ReadBulk(dst)
+	if t.left -= n; t.landing != nil {
+		t.landed(n)
+	}
+	return n, err
+}
+
+func (t *tap) landed(n int) {
+	t.landing.got += n
+	t.landing.whole = t.landing.got == len(t.landing.want)
+}
+
+func (t *tap) Close() {
+	if t.number > 0 && t.left > 0 {
+		t.end.world.Seen[sawRailLostInUse]++
+	}
+	t.Lane.Close()
+}
