@@ -175,3 +175,9 @@ func TestBadPrefixIsAnError(t *testing.T) {
 	_, _, err = to.Next()
 	require.ErrorIs(t, err, wire.ErrMalformed)
 }
+
+func TestLaneThatHasWrittenEverythingKeepsNoBuffer(t *testing.T) {
+	from, _, _ := pair(unlimited)
+	require.Equal(t, transport.Sent, from.Send([]byte{1}, nil, false))
+	require.Nil(t, from.out.bytes)
+}

@@ -88,6 +88,7 @@ func (l *Lane) Push() bool {
 	}
 	if l.broken = l.broken || err != nil; l.broken || n == held+len(l.bulk) {
 		l.discardWrites()
+		l.out.releaseIfEmpty() // a lane that only writes is not armed again
 		if l.gathers {
 			l.burst.written(now())
 		}
