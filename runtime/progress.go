@@ -91,10 +91,10 @@ func (p *Progress) Lock() {
 }
 
 func (p *Progress) lockContended() {
-	p.wanted.Add(1)
+	crowded := p.wanted.Add(1) > 2
 	defer p.wanted.Add(-1)
-	// A pass is short, and parking is not.
-	for spin := range 64 * lockSpins {
+	// A pass is short, and parking is not. But a crowd that spins only keeps the holder from its core.
+	for spin := 0; spin < 64*lockSpins && !crowded; spin++ {
 		if p.baton.TryLock() {
 			return
 		}

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	chunkSize = 64 << 10
+	chunkSize    = 64 << 10
+	outChunkSize = 256 << 10
 	// A net.Conn cannot be written without waiting, so Close gives the last bytes this long.
 	lastWrites = 50 * time.Millisecond
 )
@@ -51,17 +52,21 @@ func (s *connSocket) Wake() {
 // Watch implements transport.Host for the far end, which has no descriptor.
 func (*connSocket) Watch(int, bool) error { return errors.ErrUnsupported }
 
+// Writers hold a chunk only while they have something to write.
+var outChunks = sync.Pool{New: func() any { return new([outChunkSize]byte) }}
+
 func (s *connSocket) copyOut() {
-	chunk := make([]byte, chunkSize)
 	for broken := false; ; {
-		n, err := s.far.Read(chunk, nil)
-		switch {
-		case err != nil:
-			return
-		case n == 0:
-			<-s.readable
-		case !broken:
+		chunk, _ := outChunks.Get().(*[outChunkSize]byte)
+		n, err := s.far.Read(chunk[:], nil)
+		if n > 0 && !broken {
 			broken = s.write(chunk[:n]) != nil // copyIn reports it, after what had arrived
+		}
+		if outChunks.Put(chunk); err != nil {
+			return
+		}
+		if n == 0 {
+			<-s.readable
 		}
 	}
 }

@@ -84,6 +84,6 @@ type onConn struct{ traits transport.Traits }
 func (onConn) Discard() {}
 
 func (c onConn) Adopt(handshake net.Conn) (transport.Lane, error) {
-	c.traits.Resting = 2 * chunkSize
+	c.traits.Resting = chunkSize
 	return stream.New(newConnSocket(handshake), c.traits), nil
 }

@@ -101,7 +101,7 @@ func (a *Actor) Receive(ctx actor.Context) {
 func (a *Actor) live(m message.ToEndpoint) {
 	switch m := m.(type) {
 	case message.Tick:
-		a.timer.Reset(a.life.Tick(time.Now()))
+		a.tickAfter(a.life.Tick(time.Now()))
 		a.showStalls()
 		a.tryRails()
 	case message.Busy:
@@ -135,6 +135,11 @@ func (a *Actor) showStalls() {
 		a.Log.Warn("sends wait behind messages that the peer has not received",
 			"peer", a.Link.Peer(), "stalls", pulse.Stalls, "now", pulse.Stalled)
 	}
+}
+
+// tickAfter rounds the time to a grid, so that many idle endpoints share a few wake-ups.
+func (a *Actor) tickAfter(interval time.Duration) {
+	a.timer.Reset(time.Until(time.Now().Add(interval).Round(interval / tickGrid)))
 }
 
 func (a *Actor) startTimer(d time.Duration) {

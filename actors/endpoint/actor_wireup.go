@@ -69,7 +69,7 @@ func (a *Actor) establish(wired establish) {
 	a.Log.Debug("endpoint established", "peer", a.Link.Peer(), "transport", a.Link.Transport(), "left out", wired.leftOut)
 	a.wireup, a.Conn, a.life = nil, nil, NewLife(a.Link, a.PeerTimeout, time.Now())
 	a.life.onLaneLost = a.laneLost
-	a.timer.Reset(a.life.Interval())
+	a.tickAfter(a.life.Interval())
 	a.Worker.Tell(message.Established{Actor: a.self.ID()})
 	a.startRails(wired.welcome)
 	for _, m := range a.deferred {

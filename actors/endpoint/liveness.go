@@ -7,7 +7,11 @@ import (
 	"github.com/weft/weft/actors/endpoint/link"
 )
 
-const ticksPerTimeout = 4
+const (
+	ticksPerTimeout = 4
+	// A tick may come early by this part of an interval.
+	tickGrid = 8
+)
 
 // liveness decides when a peer is lost: once it has left a ping unanswered, or a matched
 // message standing still, for the timeout.
@@ -25,7 +29,10 @@ func (v *liveness) interval() time.Duration { return v.timeout / ticksPerTimeout
 
 func (v *liveness) tick(now time.Time, pulse link.Pulse) (ping bool, lost error) {
 	// A late tick means that this process was paused, which is not the peer's fault.
-	elapsed := min(now.Sub(v.lastTick), v.interval())
+	elapsed := now.Sub(v.lastTick)
+	if elapsed >= v.interval()-v.interval()/tickGrid {
+		elapsed = v.interval()
+	}
 	last := v.last
 	v.lastTick, v.last = now, pulse
 

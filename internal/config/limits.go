@@ -29,7 +29,7 @@ var limits = []definition{
 			s.MaxUnmatchedPerPeer, err = parseMemory(text)
 			return err
 		}},
-	{MaxMemory, "auto", "All that a worker holds for endpoints and their messages, dead ones' too. Beyond it, it takes no new endpoint. Auto is 8G.",
+	{MaxMemory, "auto", "Memory for a worker's endpoints at rest and all unmatched messages, dead peers' too. Beyond it, it takes no new endpoint. Auto is 8G.",
 		func(s *Settings, text string) (err error) {
 			if _, notAuto := parseChoice(text, "auto"); notAuto == nil {
 				text = strconv.Itoa(min(8<<30, math.MaxInt/2))

@@ -95,23 +95,19 @@ func (g *Guard) Secure(ctx context.Context, conn net.Conn, dialled string) (net.
 	if err != nil {
 		return conn, err
 	}
-	secured := tls.Server(conn, config)
+	under := &corkedConn{Conn: conn}
+	secured := tls.Server(under, config)
 	if dialled != "" {
 		if config.ServerName == "" {
 			config.ServerName, _, _ = net.SplitHostPort(dialled) // it has been dialled, so it splits
 		}
-		secured = tls.Client(conn, config)
+		secured = tls.Client(under, config)
 	}
 	if err := secured.HandshakeContext(ctx); err != nil {
 		return conn, err
 	}
-	return tlsConn{secured}, nil
+	return tlsConn{secured, under}, nil
 }
-
-// tlsConn closes without TLS's farewell, which could wait for the peer. weft has its own.
-type tlsConn struct{ *tls.Conn }
-
-func (c tlsConn) Close() error { return c.NetConn().Close() }
 
 // Certificates returns the chain that the peer of conn has shown, if any.
 func Certificates(conn net.Conn) []*x509.Certificate {
