@@ -11,8 +11,8 @@ import (
 // matcher is the plainest model of one space: it says which message each receive must get.
 type matcher struct{ posted, unmatched []*op }
 
-func (r *op) accepts(m *op) bool {
-	return (r.tag^m.tag)&r.mask == 0 && (r.end == nil || r.end == m.end.peer)
+func (o *op) accepts(m *op) bool {
+	return (o.tag^m.tag)&o.mask == 0 && (o.end == nil || o.end == m.end.peer)
 }
 
 func bind(r, m *op) { r.partner, m.partner = m, r }
@@ -62,9 +62,9 @@ func (s *matcher) post(r *op) {
 	}
 }
 
-func (m *op) release() {
-	m.kept = false
-	m.end.peer.held[m.space] -= m.cost
+func (o *op) release() {
+	o.kept = false
+	o.end.peer.held[o.space] -= o.cost
 }
 
 // forget drops some of the peer's unmatched messages.

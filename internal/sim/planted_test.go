@@ -41,8 +41,8 @@ var bugs = []planted{
 		kind: Completion,
 	},
 	{
-		name: "hang: a full lane is not asked to tell of room", file: "poll.go",
-		sound: "l.lane.Arm(l.out.wantRoom)", bad: "l.lane.Arm(false)",
+		name: "hang: new credit does not wake the sends that wait for it", file: "flow.go",
+		sound: "l.out.stirred = l.out.stirred || !f.backlog.Empty()", bad: "",
 		kind: Hang,
 	},
 }

@@ -3,6 +3,8 @@ package sim
 import (
 	"flag"
 	"os"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,10 +12,18 @@ import (
 )
 
 var (
-	seeds = flag.Uint64("seeds", 1000, "how many seeds to run")
+	seeds = flag.Uint64("seeds", quickSeeds(), "how many seeds to run")
 	from  = flag.Uint64("from", 1, "the first of them")
 	seed  = flag.Uint64("seed", 0, "run only this seed, and tell its story")
 )
+
+// quickSeeds take a few seconds. The race detector is slow, and has one goroutine to watch.
+func quickSeeds() uint64 {
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return 50
+	}
+	return 1000
+}
 
 func TestSeeds(t *testing.T) {
 	if *seed != 0 {
@@ -45,14 +55,14 @@ func TestSeeds(t *testing.T) {
 
 func TestSameSeedGivesSameRun(t *testing.T) {
 	digests := map[uint64]bool{}
-	for s := range uint64(200) {
+	for s := range quickSeeds() / 5 {
 		first, err := Run(s, nil)
 		require.NoError(t, err, "seed %d", s)
 		again, _ := Run(s, nil)
 		require.Equal(t, first, again, "seed %d", s)
 		digests[first.Digest] = true
 	}
-	require.Len(t, digests, 200, "different seeds give different runs")
+	require.Len(t, digests, int(quickSeeds()/5), "different seeds give different runs")
 }
 
 func TestTellingTheStoryChangesNothing(t *testing.T) {
