@@ -60,6 +60,7 @@ linters:
             - github.com/weft/weft/checkpoint
             - github.com/weft/weft/observe
             - github.com/weft/weft/examples
+            - github.com/weft/weft/internal/wefttest # no-detour keeps it to their tests
           deny:
             - pkg: github.com/weft/weft
               desc: services and examples use the front door alone, as a user could
@@ -156,6 +157,10 @@ linters:
             - "${base-path}/tcp/**"
             - "${base-path}/rdma/**"
             - "${base-path}/internal/**"
+            - "${base-path}/rpc/**"
+            - "${base-path}/remote/**"
+            - "${base-path}/observe/**"
+            - "${base-path}/examples/**"
             - "!${base-path}/internal/perf/**"
             - "!${base-path}/internal/wefttest/**"
             - "!$test"

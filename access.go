@@ -30,13 +30,25 @@ func SecretFile(path string) EndpointOption {
 }
 
 func guardOption(name config.Name, text string, apply func(*guard.Guard)) EndpointOption {
-	return endpointOption(func(o *worker.EndpointOptions) error {
+	return secretOption{func(o *worker.EndpointOptions) error {
 		if text == "" {
 			return fmt.Errorf("weft: the option for %s is empty", name)
 		}
 		apply(&o.Guard)
 		return nil
-	})
+	}, setting(name, text)}
+}
+
+// secretOption is also a setting, so that it hides both variables even where they contradict each other.
+type secretOption struct {
+	endpointOption
+	setting Option
+}
+
+func (s secretOption) applyToWorker(o *workerOptions) {
+	o.settings[config.Secret], o.settings[config.SecretFile] = "", ""
+	s.setting.applyToWorker(o)
+	s.endpointOption.applyToWorker(o)
 }
 
 // TLS encrypts the handshake and every TCP lane, in place of the WEFT_TLS_* settings. The config

@@ -97,6 +97,14 @@ func TestMessagesPutsAndGetsAreStriped(t *testing.T) {
 	transports.Only("tcp").Run(t, func(t *testing.T) { striping(t, wefttest.Network(t, 400, 400)) })
 }
 
+func TestRailsJoinUnderTLSAndASecret(t *testing.T) {
+	transports.Only("tcp").Auto().Run(t, func(t *testing.T) {
+		wefttest.UseTLS(t)
+		t.Setenv("WEFT_SECRET", "sesame")
+		striping(t, wefttest.Network(t, 400, 400))
+	})
+}
+
 func TestSecondAddressOnAPairOfDevicesAddsNoLane(t *testing.T) {
 	transports.Only("tcp").Auto().Run(t, func(t *testing.T) {
 		network := wefttest.Network(t, 400, 400)

@@ -40,6 +40,25 @@ func TestSecretFromTheEnvironmentReachesAnotherProcess(t *testing.T) {
 	turnsAway(t, server, "the secret is wrong", weft.Secret("barley"))
 }
 
+func TestSecretOptionHidesBothVariables(t *testing.T) {
+	wefttest.Guard(t)
+	t.Setenv("WEFT_SECRET", "barley")
+	t.Setenv("WEFT_SECRET_FILE", secretFile(t, "rye"))
+	a, b := wefttest.Pair(t, weft.Secret("sesame"))
+	works(t, a, b)
+}
+
+func TestAddressOfAWorkerIsGuardedByItsSecret(t *testing.T) {
+	wefttest.Guard(t)
+	address, err := wefttest.NewWorker(t, weft.Secret("sesame")).Address()
+	require.NoError(t, err)
+	dialler := wefttest.NewWorker(t)
+	_, err = dialler.DialAddress(t.Context(), address, weft.Secret("barley"))
+	require.ErrorIs(t, err, weft.ErrRejected)
+	_, err = dialler.DialAddress(t.Context(), address, weft.Secret("sesame"))
+	require.NoError(t, err)
+}
+
 func TestSecretThatIsWrongOrMissingOnEitherSideIsRejected(t *testing.T) {
 	wefttest.Guard(t)
 	w := wefttest.NewWorker(t)

@@ -4,6 +4,7 @@ package tcp
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"net"
 	"os"
@@ -28,39 +29,39 @@ type rawSocket struct {
 	wantRoom bool
 }
 
-// newCandidate takes a descriptor of its own now, while the peer can still be told that there is none.
-func newCandidate(conn net.Conn, traits transport.Traits) (transport.Candidate, error) {
+// reserved is a connection that has a second descriptor, for its lane.
+type reserved struct {
+	conn net.Conn
+	fd   int
+}
+
+// reserve takes the descriptor now, while the peer can still be told that there is none.
+func reserve(conn net.Conn, traits *transport.Traits) (r reserved, err error) {
 	tcpConn, ok := conn.(*net.TCPConn)
 	if !ok {
-		return onConn{traits}, nil
+		return r, fmt.Errorf("a %T is no TCP connection", conn)
 	}
 	raw, err := tcpConn.SyscallConn()
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	s := new(rawSocket)
 	var dupErr error
-	err = raw.Control(func(fd uintptr) { s.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
+	err = raw.Control(func(fd uintptr) { r.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
 	if err = errors.Join(err, rlimit.Explain(os.NewSyscallError("dup", dupErr))); err != nil {
-		return nil, err
+		return r, err
 	}
-	traits.Syscalls = true
-	if info, err := unix.GetsockoptTCPInfo(s.fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil && !traits.SameHost && info.Min_rtt < math.MaxUint32 {
+	r.conn, traits.Syscalls = conn, true
+	if info, err := unix.GetsockoptTCPInfo(r.fd, unix.IPPROTO_TCP, unix.TCP_INFO); err == nil && !traits.SameHost && info.Min_rtt < math.MaxUint32 {
 		traits.Latency = time.Duration(info.Min_rtt) * time.Microsecond / 2
 	}
-	return rawCandidate{s, traits}, nil
+	return r, nil
 }
 
-type rawCandidate struct {
-	socket *rawSocket
-	traits transport.Traits
-}
+func (r reserved) Discard() { _ = unix.Close(r.fd) }
 
-func (c rawCandidate) Discard() { _ = unix.Close(c.socket.fd) }
-
-func (c rawCandidate) Adopt(handshake net.Conn) (transport.Lane, error) {
-	_ = handshake.Close() // the socket stays open
-	return stream.New(c.socket, c.traits), nil
+func (r reserved) open() stream.Socket {
+	_ = r.conn.Close() // the socket stays open
+	return &rawSocket{fd: r.fd}
 }
 
 func (s *rawSocket) Attach(host transport.Host) error {

@@ -5,12 +5,20 @@ package tcp
 import (
 	"net"
 
+	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/transport"
 )
 
 // Kind says how this build drives its sockets.
 const Kind = "portable, on net.Conn"
 
-func newCandidate(_ net.Conn, traits transport.Traits) (transport.Candidate, error) {
-	return onConn{traits}, nil
+// reserved is a connection that will be driven by two goroutines.
+type reserved struct{ conn net.Conn }
+
+func reserve(conn net.Conn, traits *transport.Traits) (reserved, error) {
+	traits.Resting = chunkSize
+	return reserved{conn}, nil
 }
+
+func (reserved) Discard()              {}
+func (r reserved) open() stream.Socket { return newConnSocket(r.conn) }

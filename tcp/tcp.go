@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/guard"
 	"github.com/weft/weft/internal/stream"
 	"github.com/weft/weft/internal/transport"
 )
@@ -76,14 +77,27 @@ type sameConnection struct {
 func (sameConnection) Address() []byte { return nil }
 func (sameConnection) Close()          {}
 
-func (c sameConnection) Confirm() (transport.Candidate, error) { return newCandidate(c.conn, c.traits) }
+func (c sameConnection) Confirm() (transport.Candidate, error) {
+	plain := c.conn
+	if secured, ok := c.conn.(guard.Conn); ok {
+		plain = secured.Plain()
+	}
+	socket, err := reserve(plain, &c.traits)
+	if err != nil {
+		return nil, err
+	}
+	return candidate{socket, c.traits}, nil
+}
 
-// onConn is the candidate of a lane that goes through its net.Conn.
-type onConn struct{ traits transport.Traits }
+type candidate struct {
+	reserved
+	traits transport.Traits
+}
 
-func (onConn) Discard() {}
-
-func (c onConn) Adopt(handshake net.Conn) (transport.Lane, error) {
-	c.traits.Resting = chunkSize
-	return stream.New(newConnSocket(handshake), c.traits), nil
+func (c candidate) Adopt(handshake net.Conn) (transport.Lane, error) {
+	socket := c.open()
+	if secured, ok := handshake.(guard.Conn); ok {
+		socket, c.traits.Resting = newTLSSocket(socket, secured), c.traits.Resting+tlsResting
+	}
+	return stream.New(socket, c.traits), nil
 }

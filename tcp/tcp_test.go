@@ -18,31 +18,20 @@ type eagerHost struct{}
 func (eagerHost) Wake()                 {}
 func (eagerHost) Watch(int, bool) error { return nil }
 
-// opaque hides that a connection is TCP, and so gets the portable socket on every system.
-type opaque struct{ net.Conn }
-
-func eachSocket(t *testing.T, test func(t *testing.T, a, b transport.Lane)) {
-	for name, wrap := range map[string]func(net.Conn) net.Conn{
-		"default":  func(c net.Conn) net.Conn { return c },
-		"portable": func(c net.Conn) net.Conn { return opaque{c} },
-	} {
-		t.Run(name, func(t *testing.T) {
-			listener, err := net.Listen("tcp", "127.0.0.1:0")
-			require.NoError(t, err)
-			defer listener.Close()
-			adopt := func(conn net.Conn, err error) transport.Lane {
-				require.NoError(t, err)
-				conn = wrap(conn)
-				candidate, err := sameConnection{conn: conn}.Confirm()
-				require.NoError(t, err)
-				lane, err := candidate.Adopt(conn)
-				require.NoError(t, err)
-				require.NoError(t, lane.Attach(eagerHost{}))
-				return lane
-			}
-			test(t, adopt(net.Dial("tcp", listener.Addr().String())), adopt(listener.Accept()))
-		})
+func withLanes(t *testing.T, test func(a, b transport.Lane)) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	adopt := func(conn net.Conn, err error) transport.Lane {
+		require.NoError(t, err)
+		candidate, err := sameConnection{conn: conn}.Confirm()
+		require.NoError(t, err)
+		lane, err := candidate.Adopt(conn)
+		require.NoError(t, err)
+		require.NoError(t, lane.Attach(eagerHost{}))
+		return lane
 	}
+	test(adopt(net.Dial("tcp", listener.Addr().String())), adopt(listener.Accept()))
 }
 
 func poll(t *testing.T, done func() bool) {
@@ -52,7 +41,7 @@ func poll(t *testing.T, done func() bool) {
 }
 
 func TestBulkArrivesWhole(t *testing.T) {
-	eachSocket(t, func(t *testing.T, a, b transport.Lane) {
+	withLanes(t, func(a, b transport.Lane) {
 		defer a.Close()
 		defer b.Close()
 		want := make([]byte, a.Traits().Fragment)
@@ -81,7 +70,7 @@ func TestBulkArrivesWhole(t *testing.T) {
 }
 
 func TestHangUpComesAfterWhatWasSent(t *testing.T) {
-	eachSocket(t, func(t *testing.T, a, b transport.Lane) {
+	withLanes(t, func(a, b transport.Lane) {
 		defer b.Close()
 		require.Equal(t, transport.Sent, a.Send([]byte("last"), nil, false))
 		a.Close()

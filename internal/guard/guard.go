@@ -95,7 +95,7 @@ func (g *Guard) Secure(ctx context.Context, conn net.Conn, dialled string) (net.
 	if err != nil {
 		return conn, err
 	}
-	under := &corkedConn{Conn: conn}
+	under := &route{conn, conn}
 	secured := tls.Server(under, config)
 	if dialled != "" {
 		if config.ServerName == "" {
@@ -106,12 +106,12 @@ func (g *Guard) Secure(ctx context.Context, conn net.Conn, dialled string) (net.
 	if err := secured.HandshakeContext(ctx); err != nil {
 		return conn, err
 	}
-	return tlsConn{secured, under}, nil
+	return Conn{secured, under}, nil
 }
 
 // Certificates returns the chain that the peer of conn has shown, if any.
 func Certificates(conn net.Conn) []*x509.Certificate {
-	if secured, ok := conn.(tlsConn); ok {
+	if secured, ok := conn.(Conn); ok {
 		return secured.ConnectionState().PeerCertificates
 	}
 	return nil
@@ -125,6 +125,7 @@ func (g *Guard) config() (config *tls.Config, err error) {
 	}
 	config.SessionTicketsDisabled = true // each handshake has a config of its own, so none could be resumed
 	config.DynamicRecordSizingDisabled = true
+	config.Renegotiation = tls.RenegotiateNever // it would run the program's callbacks under the baton
 	return config, nil
 }
 

@@ -47,6 +47,17 @@ func (a Authority) Issue(t *testing.T, name string) Credentials {
 	}, &a.Certificate)
 }
 
+// UseTLS has all workers and peers that the test starts speak TLS, at any address.
+func UseTLS(t *testing.T) {
+	t.Helper()
+	authority := NewAuthority(t)
+	node := authority.Issue(t, "node")
+	t.Setenv("WEFT_TLS_CA", authority.CertFile)
+	t.Setenv("WEFT_TLS_CERT", node.CertFile)
+	t.Setenv("WEFT_TLS_KEY", node.KeyFile)
+	t.Setenv("WEFT_TLS_SERVER_NAME", "node")
+}
+
 // sign makes a key for template, which signs itself if there is no issuer.
 func sign(t *testing.T, template *x509.Certificate, issuer *tls.Certificate) Credentials {
 	t.Helper()

@@ -11,6 +11,14 @@ type Row struct {
 	Transport string
 	Progress  string
 	ShmCopy   string // empty for the default
+	TLS       bool
+}
+
+func (row Row) name() string {
+	if row.TLS {
+		return path.Join("tls", row.Progress)
+	}
+	return path.Join(row.Transport, row.Progress, row.ShmCopy)
 }
 
 // Table is the rows that a story is told on. A transport that the build lacks has none.
@@ -19,8 +27,9 @@ type Table []Row
 var (
 	// Transports is every transport in both progress modes.
 	Transports = inBothModes(Row{Transport: "shm"}, Row{Transport: "tcp"}, Row{Transport: "self"})
-	// Protocols adds the ways in which shm can be told to move a large message.
-	Protocols = slices.Concat(Transports, inBothModes(Row{Transport: "shm", ShmCopy: "pull"}, Row{Transport: "shm", ShmCopy: "ring"}))
+	// Protocols adds TLS, and the ways in which shm can be told to move a large message.
+	Protocols = slices.Concat(Transports, inBothModes(
+		Row{Transport: "shm", ShmCopy: "pull"}, Row{Transport: "shm", ShmCopy: "ring"}, Row{Transport: "tcp", TLS: true}))
 )
 
 func inBothModes(rows ...Row) (table Table) {
@@ -60,7 +69,10 @@ func (table Table) Auto() Table {
 func (table Table) Run(t *testing.T, story func(t *testing.T)) {
 	t.Helper()
 	for _, row := range table {
-		Run(t, path.Join(row.Transport, row.Progress, row.ShmCopy), func(t *testing.T) {
+		Run(t, row.name(), func(t *testing.T) {
+			if row.TLS {
+				UseTLS(t)
+			}
 			t.Setenv("WEFT_TRANSPORTS", row.Transport)
 			t.Setenv("WEFT_PROGRESS", row.Progress)
 			t.Setenv("WEFT_SHM_COPY", row.ShmCopy)
