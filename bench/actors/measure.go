@@ -1,0 +1,85 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"google.golang.org/protobuf/types/known/emptypb"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+)
+
+const (
+	warmUp = 100 * time.Millisecond
+
+	// The sender stays this many rounds ahead of the counter's answers. The link never runs dry, and
+	// protoactor-go's queue, which has no bound, does not grow for as long as the test lasts.
+	roundSize   = 20_000
+	roundsAhead = 4
+)
+
+var payload = wrapperspb.Int64(1_234_567)
+
+// benchmark measures for about d.
+type benchmark func(root *actor.RootContext, peer string, d time.Duration) (float64, error)
+
+func measure(run benchmark, d time.Duration) error {
+	p, err := startPeer(anyPort)
+	if err != nil {
+		return err
+	}
+	defer p.kill()
+	system, _ := startNode(anyPort)
+	if _, err := run(system.Root, p.address, warmUp); err != nil {
+		return err
+	}
+	result, err := run(system.Root, p.address, d)
+	if err == nil {
+		fmt.Printf("%.3f\n", result)
+	}
+	return err
+}
+
+func roundTrip(root *actor.RootContext, peer string, d time.Duration) (float64, error) {
+	target := actor.NewPID(peer, "echo")
+	var trips []time.Duration
+	for began := time.Now(); len(trips) == 0 || time.Since(began) < d; {
+		sent := time.Now()
+		if err := root.RequestFuture(target, payload, patience).Wait(); err != nil {
+			return 0, err
+		}
+		trips = append(trips, time.Since(sent))
+	}
+	slices.Sort(trips)
+	return float64(trips[len(trips)/2]) / float64(time.Microsecond), nil
+}
+
+func messageRate(root *actor.RootContext, peer string, d time.Duration) (float64, error) {
+	spawned, err := getRemote(root.ActorSystem()).Spawn(peer, "counter", patience)
+	if err != nil {
+		return 0, err
+	}
+	var counts []*actor.Future
+	began := time.Now()
+	for len(counts) == 0 || time.Since(began) < d {
+		for range roundSize {
+			root.Send(spawned.Pid, payload)
+		}
+		counts = append(counts, root.RequestFuture(spawned.Pid, new(emptypb.Empty), patience))
+		if len(counts) > roundsAhead {
+			if err := counts[len(counts)-1-roundsAhead].Wait(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	answer, err := counts[len(counts)-1].Result()
+	if err != nil {
+		return 0, err
+	}
+	elapsed, sent := time.Since(began), int64(len(counts))*roundSize
+	if count, _ := answer.(*wrapperspb.Int64Value); count.GetValue() != sent {
+		return 0, fmt.Errorf("%d of %d messages arrived", count.GetValue(), sent)
+	}
+	return float64(sent) / elapsed.Seconds() / 1e6, nil
+}

@@ -1,0 +1,23 @@
+//go:build protoactor
+
+package main
+
+import "github.com/asynkron/protoactor-go/remote"
+
+type (
+	node                    = remote.Remote
+	endpointConnectedEvent  = remote.EndpointConnectedEvent
+	endpointTerminatedEvent = remote.EndpointTerminatedEvent
+	actorPidResponse        = remote.ActorPidResponse
+	responseStatusCode      = remote.ResponseStatusCode
+)
+
+var (
+	configure                   = remote.Configure
+	newRemote                   = remote.NewRemote
+	getRemote                   = remote.GetRemote
+	newKind                     = remote.NewKind
+	withKinds                   = remote.WithKinds
+	withEndpointWriterBatchSize = remote.WithEndpointWriterBatchSize
+	withEndpointWriterQueueSize = remote.WithEndpointWriterQueueSize
+)

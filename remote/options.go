@@ -1,0 +1,66 @@
+package remote
+
+import (
+	"time"
+
+	"github.com/weft/weft"
+)
+
+// ConfigOption changes a [Config].
+type ConfigOption func(config *Config)
+
+// WithAdvertisedHost sets the "host:port" in this node's PIDs, at which others reach it.
+// The default is the address that it listens at.
+func WithAdvertisedHost(address string) ConfigOption {
+	return func(c *Config) { c.AdvertisedHost = address }
+}
+
+// WithKinds lets other nodes spawn these kinds here.
+func WithKinds(kinds ...*Kind) ConfigOption {
+	return func(c *Config) {
+		for _, kind := range kinds {
+			c.Kinds[kind.Kind] = kind.Props
+		}
+	}
+}
+
+// WithEndpointWriterBatchSize sets the most messages that travel together. The default is 1000.
+func WithEndpointWriterBatchSize(batchSize int) ConfigOption {
+	return func(c *Config) { c.EndpointWriterBatchSize = batchSize }
+}
+
+// WithEndpointWriterQueueSize sets how many messages may wait here for one node before
+// back-pressure begins. The default is a million. It also begins at 4 MiB.
+func WithEndpointWriterQueueSize(queueSize int) ConfigOption {
+	return func(c *Config) { c.EndpointWriterQueueSize = queueSize }
+}
+
+// WithEndpointManagerBatchSize has no effect, as in protoactor-go.
+func WithEndpointManagerBatchSize(batchSize int) ConfigOption {
+	return func(c *Config) { c.EndpointManagerBatchSize = batchSize }
+}
+
+// WithEndpointManagerQueueSize sets how many messages may lie in the mailbox of an actor here
+// before other nodes are told to hold back theirs. The default is a million. They are also told
+// at about 64 MiB.
+func WithEndpointManagerQueueSize(queueSize int) ConfigOption {
+	return func(c *Config) { c.EndpointManagerQueueSize = queueSize }
+}
+
+// WithWorkerOptions configures the node's weft worker, with [weft.Secret] or [weft.TLS] for example.
+func WithWorkerOptions(options ...weft.Option) ConfigOption {
+	return func(c *Config) { c.WorkerOptions = append(c.WorkerOptions, options...) }
+}
+
+// WithMaxMessageSize sets the largest message, with its header and names, that this node sends
+// or takes. A larger one is a dead letter at its sender. The default is 256 MiB, and the least 64 KiB.
+func WithMaxMessageSize(bytes int) ConfigOption {
+	return func(c *Config) { c.MaxMessageSize = bytes }
+}
+
+// WithBackPressure says what a send does if its node or actor has fallen behind. It waits for as
+// long as they are catching up. Once they have stood still for patience, it and those after it
+// are dead letters, until they move again. The default is 30 s. With 0, no send ever waits.
+func WithBackPressure(patience time.Duration) ConfigOption {
+	return func(c *Config) { c.BackPressure = patience }
+}
