@@ -92,15 +92,3 @@ func Place(choose func(from *Endpoint, header []byte, size int) (Buffer, bool)) 
 		return nil
 	})
 }
-
-// Stats are a worker's counters, from its start on.
-type Stats struct {
-	Unhandled     uint64 // active messages that had no handler
-	HandlerPanics uint64
-}
-
-// Stats returns the worker's counters.
-func (w *Worker) Stats() (stats Stats) {
-	stats.Unhandled, stats.HandlerPanics = w.engine.Hub().HandlerCounts()
-	return stats
-}

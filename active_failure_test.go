@@ -31,7 +31,7 @@ func TestPanicIsReportedAndLaterMessagesArrive(t *testing.T) {
 
 		require.NoError(t, activate(a, 2, 2, small))
 		activated(t, <-later, 2, small)
-		require.Equal(t, weft.Stats{HandlerPanics: 3}, b.Worker.Stats())
+		require.EqualValues(t, 3, b.Worker.Stats().HandlerPanics)
 	})
 }
 
@@ -48,7 +48,7 @@ func TestMessageWithoutAHandlerIsCountedAndReported(t *testing.T) {
 		require.NoError(t, b.Worker.Handle(77, nil))
 		require.ErrorIs(t, activate(a, 77, 3, large), weft.ErrRejected)
 		require.ErrorIs(t, <-reports, weft.ErrNoHandler)
-		require.Equal(t, weft.Stats{Unhandled: 2}, b.Worker.Stats())
+		require.EqualValues(t, 2, b.Worker.Stats().Unhandled)
 		wefttest.ExpectNothing(t, b.Worker)
 	})
 }

@@ -8,7 +8,13 @@ import (
 )
 
 // Listener is a port at which peers dial a worker.
-type Listener struct{ engine *worker.Listener }
+type Listener struct {
+	engine *worker.Listener
+	worker *Worker
+}
+
+// Worker returns the worker that listens.
+func (l *Listener) Worker() *Worker { return l.worker }
 
 // Accept waits for the next endpoint. It only hands the endpoint over: the worker's receives
 // match its messages with or without that.

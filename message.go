@@ -13,6 +13,10 @@ type Message link.Message
 // Status describes the message.
 func (m *Message) Status() Status { return statusOf((*link.Message)(m).Status()) }
 
+// Arrived reports whether the payload came with the message, so that Into will not wait for the peer.
+// That is so for most of those up to 8 KiB.
+func (m *Message) Arrived() bool { return (*link.Message)(m).Arrived() }
+
 // Into receives the message into buf. The message is matched already, so this runs to its end
 // even if ctx ends. It gives [ErrWithdrawn] if the send has been cancelled meanwhile, and
 // [ErrClosed] after Into or Discard.

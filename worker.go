@@ -56,7 +56,7 @@ func (w *Worker) Listen(addr string, opts ...ListenOption) (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Listener{listener}, nil
+	return &Listener{listener, w}, nil
 }
 
 // Dial connects to the worker that listens at addr, a "host:port", by the fastest transport

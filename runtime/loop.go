@@ -89,7 +89,7 @@ func (l *loop) serve() (idleSince time.Duration, displaced bool) {
 			}
 		}
 		at := now()
-		if work > 0 {
+		if l.tick(at); work > 0 {
 			idleSince = at
 		}
 		switch {
@@ -120,6 +120,7 @@ func (l *loop) standBy() {
 			break
 		}
 		l.fds.Nap(standByInterval)
+		l.tick(now())
 	}
 	l.duty.Store(serving)
 	l.handBack.Store(false)
@@ -138,6 +139,7 @@ func (p *Progress) doze() bool {
 
 func (l *loop) sleep(idleSince time.Duration) {
 	if l.doze() {
+		l.rough.Store(0)
 		l.fds.Sleep()
 		slept := now() - idleSince
 		l.spin.learn(slept)

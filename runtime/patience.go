@@ -7,10 +7,6 @@ import (
 
 const minSpin = 2 * time.Microsecond
 
-var epoch = time.Now()
-
-func now() time.Duration { return time.Since(epoch) }
-
 // patience is how long to spin without work before sleeping. It grows when a little more
 // would have saved a sleep, and shrinks when even the most would not have.
 type patience struct {

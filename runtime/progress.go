@@ -42,6 +42,7 @@ type Progress struct {
 	parked     atomic.Int32 // completions that somebody sleeps on
 	selected   atomic.Int32 // those of them whose Done channel was asked for
 	patience   patience
+	rough      atomic.Int64 // the time as the loop last saw it; 0 while that sleeps
 
 	stopping atomic.Bool
 	stopped  chan struct{}

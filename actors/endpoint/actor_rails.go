@@ -119,6 +119,7 @@ func (a *Actor) attempted(m attempted) {
 
 func (a *Actor) laneLost(lane uint64, cause error) {
 	a.Log.Info("an extra lane is left out", "peer", a.Link.Peer(), "lane", lane, "cause", cause)
+	a.Link.FellBack("an extra lane", cause.Error())
 	if a.joiner != nil {
 		a.joiner.lost(lane)
 	}

@@ -3,6 +3,7 @@ package endpoint
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/weft/weft/actors/endpoint/link"
@@ -67,6 +68,11 @@ func (a *Actor) establish(wired establish) {
 		return
 	}
 	a.Log.Debug("endpoint established", "peer", a.Link.Peer(), "transport", a.Link.Transport(), "left out", wired.leftOut)
+	for _, objection := range wired.leftOut {
+		if transport, reason, _ := strings.Cut(objection, ": "); transport != "self" { // which no other worker can have
+			a.Link.FellBack(transport, reason)
+		}
+	}
 	a.wireup, a.Conn, a.life = nil, nil, NewLife(a.Link, a.PeerTimeout, time.Now())
 	a.life.onLaneLost = a.laneLost
 	a.tickAfter(a.life.Interval())

@@ -136,6 +136,7 @@ func (s *supervisor) noteOpened(m message.Opened) {
 			s.transports = append(s.transports, report.Transport)
 		} else {
 			s.config.Log.Debug("transport unusable", "transport", name, "cause", report.Unusable)
+			s.unusable = append(s.unusable, link.Fallback{From: name, Reason: report.Unusable.Error(), Count: 1})
 			unusable = errors.Join(unusable, fmt.Errorf("%s: %w", name, report.Unusable))
 		}
 	}

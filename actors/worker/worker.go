@@ -45,6 +45,7 @@ type Worker struct {
 	hub      *link.Hub
 	actor    runtime.Address[message.ToWorker]
 	seats    seats
+	unusable []link.Fallback // transports; fixed before Start returns
 
 	addressMu sync.Mutex
 	address   wire.Address // empty until asked for
@@ -102,6 +103,9 @@ func Start(cfg Config) (*Worker, error) {
 func (w *Worker) Defaults() EndpointOptions {
 	return EndpointOptions{PeerTimeout: w.config.PeerTimeout, Guard: w.config.Guard}
 }
+
+// Unusable returns the transports that could not be opened.
+func (w *Worker) Unusable() []link.Fallback { return w.unusable }
 
 // Hub returns what the worker's links share.
 func (w *Worker) Hub() *link.Hub { return w.hub }

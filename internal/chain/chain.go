@@ -33,6 +33,13 @@ func (l *List[T]) Front() *T {
 	return l.head.item
 }
 
+// All yields the items, oldest first. The list must not change meanwhile.
+func (l *List[T]) All(yield func(*T) bool) {
+	for n := l.head; n != nil && yield(n.item); {
+		n = n.next
+	}
+}
+
 // Push appends item, whose node n is, unless n is linked already.
 func (l *List[T]) Push(n *Node[T], item *T) {
 	if n.Linked() {

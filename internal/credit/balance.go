@@ -37,6 +37,9 @@ func (b *Balance) Pushable() int {
 	return b.left - wire.Overhead
 }
 
+// Left returns what can be spent now.
+func (b *Balance) Left() int { return b.left }
+
 // Covers reports whether cost can be spent now.
 func (b *Balance) Covers(cost int) bool { return cost <= b.left }
 

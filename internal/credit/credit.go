@@ -111,6 +111,9 @@ func (a *Account) Close() {
 // Due reports whether Grant may have something to say. It is cheap enough for every message.
 func (a *Account) Due() bool { return a.unspent < a.window/2 || a.tight }
 
+// Held returns the cost of the sender's unmatched messages, and the credit that it has left.
+func (a *Account) Held() (held, unspent int) { return a.held, a.unspent }
+
 // Tight reports whether the sender was last told to keep its payloads.
 func (a *Account) Tight() bool { return a.tight }
 

@@ -13,6 +13,9 @@ type Posted[T any] struct{ q queue[T] }
 // Len returns the number of receives.
 func (p *Posted[T]) Len() int { return p.q.length }
 
+// All yields the receives, oldest first.
+func (p *Posted[T]) All(yield func(*T) bool) { p.q.all(yield) }
+
 // Add queues e: as the youngest, or at its old place if it was queued before.
 func (p *Posted[T]) Add(e *Entry[T]) {
 	if p.q.push(e) {

@@ -79,6 +79,13 @@ func (q *queue[T]) remove(e *Entry[T], keyOf func(*Entry[T], int) key) {
 	}
 }
 
+// all yields the items, oldest first.
+func (q *queue[T]) all(yield func(*T) bool) {
+	for e := q.oldest; e != nil && yield(e.Item); {
+		e = q.after(e)
+	}
+}
+
 // after returns the next younger entry, or nil.
 func (q *queue[T]) after(e *Entry[T]) *Entry[T] { return younger(e, byAge) }
 

@@ -13,6 +13,9 @@ type Unmatched[T any] struct{ q queue[T] }
 // Len returns the number of arrivals.
 func (u *Unmatched[T]) Len() int { return u.q.length }
 
+// All yields the arrivals, oldest first.
+func (u *Unmatched[T]) All(yield func(*T) bool) { u.q.all(yield) }
+
 // Add queues e: as the youngest, or at its old place if it was queued or stamped before.
 func (u *Unmatched[T]) Add(e *Entry[T]) {
 	if u.q.push(e) {

@@ -45,6 +45,7 @@ func (l *Link) accessAtOnce(frame *wire.Access, payload []byte) bool {
 		return false
 	}
 	l.wroteThroughOwner(frame.Region)
+	l.out.traffic.accessed(frame)
 	return true
 }
 
@@ -81,6 +82,7 @@ func (l *Link) sendAccesses() (work int, room bool) {
 			return work, false
 		}
 		out.accesses.Remove(&a.queueNode)
+		out.traffic.accessed(&a.frame)
 		work++
 		a.left()
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/weft/weft/internal/credit"
 	"github.com/weft/weft/internal/match"
+	"github.com/weft/weft/runtime"
 	"github.com/weft/weft/wire"
 )
 
@@ -14,6 +15,7 @@ type arrival struct {
 	flow   *Flow
 	length int
 	cost   int // in credit, while it is kept unmatched
+	since  runtime.Stamp
 
 	payload  []byte    // the whole message, or else
 	transfer *transfer // its rendezvous
@@ -62,6 +64,7 @@ func (l *Link) onEager(frame []byte) error {
 	if err := f.admit(credit.Cost(len(payload))); err != nil {
 		return err
 	}
+	l.in.traffic[Inline].add(len(payload))
 	switch r := f.space.receiver(l, head.Tag, len(payload)); {
 	case r == nil:
 		f.space.keep(copyArrival(f, head.Tag, payload))

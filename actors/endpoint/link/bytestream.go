@@ -32,6 +32,7 @@ type ByteStream struct {
 
 	unread, spare []byte // a chunk that was longer than the reader's buffer, and its memory
 	atEnd         bool
+	landing       *receive // of a chunk that its reader gave up on, which goes on into spare
 }
 
 // ByteStream returns the link's stream.
@@ -95,6 +96,8 @@ func (s *ByteStream) Read(ctx context.Context, p []byte) (n int, err error) {
 		case len(s.unread) > 0:
 			n = copy(p, s.unread)
 			s.unread = s.unread[n:]
+		case s.landing != nil:
+			n, err = s.awaitChunk(ctx, nil)
 		case s.atEnd:
 			err = io.EOF
 		default:
@@ -119,18 +122,47 @@ func (s *ByteStream) readChunk(ctx context.Context, p []byte) (int, error) {
 		s.spare = append(s.spare[:0], make([]byte, status.Len)...)
 		p = s.spare
 	}
-	if a != nil {
-		if err := a.land(ctx, status, buffer.Bytes(p)); errors.Is(err, fault.ErrWithdrawn) {
+	switch s.atEnd = status.Tag == endTag; {
+	case a == nil:
+	case a.transfer == nil:
+		copy(p, a.payload)
+		a.recycle()
+	default:
+		if s.landing = a.startLanding(status, buffer.Bytes(p)); !fits {
 			return 0, nil
-		} else if err != nil {
-			return 0, err
 		}
+		return s.awaitChunk(ctx, p[:status.Len])
 	}
-	if s.atEnd = status.Tag == endTag; fits {
+	if fits {
 		return status.Len, nil
 	}
 	s.unread = s.spare
 	return 0, nil
+}
+
+// awaitChunk waits for the chunk that is landing: in p, or if that is nil, in spare. If ctx ends
+// first it takes p back, so that a peer who stops in mid-chunk holds no reader past its deadline.
+func (s *ByteStream) awaitChunk(ctx context.Context, p []byte) (int, error) {
+	r := s.landing
+	if !r.progress.Await(ctx, &r.done) {
+		if p != nil {
+			r.progress.Lock()
+			s.spare = append(s.spare[:0], p...)
+			r.buf = buffer.Bytes(s.spare)
+			r.progress.Unlock()
+		}
+		return 0, ctx.Err()
+	}
+	defer r.giveBack()
+	switch s.landing = nil; {
+	case errors.Is(r.err, fault.ErrWithdrawn):
+		return 0, nil
+	case r.err != nil:
+		return 0, r.err
+	case p == nil:
+		s.unread = s.spare
+	}
+	return len(p), nil
 }
 
 // CloseWrite lets the peer read io.EOF after all that was written. A Write under way fails.

@@ -49,6 +49,12 @@ func (r *receive) awaitClaim(ctx context.Context) (*arrival, Status, error) {
 // Status describes the message.
 func (m *Message) Status() Status { return m.status }
 
+// Arrived reports whether the message came in one frame, so that Into need not wait.
+func (m *Message) Arrived() bool {
+	a := m.arrival.Load()
+	return a != nil && a.transfer == nil
+}
+
 // Into receives the message. Being matched, it runs to its end or its peer's, whatever ctx does.
 func (m *Message) Into(ctx context.Context, buf buffer.Buffer) (Status, error) {
 	a := m.arrival.Swap(nil)

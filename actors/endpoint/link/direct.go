@@ -57,7 +57,7 @@ func (l *Link) takeDirect(space *Space, m Match, frame, buf []byte) (Status, boo
 	if err != nil || f.space != space || f.admit(credit.Cost(len(payload))) != nil {
 		return Status{}, false
 	}
-	copy(buf, payload)
+	l.in.traffic[Inline].add(copy(buf, payload))
 	if f.account.Due() {
 		f.grant()
 	}

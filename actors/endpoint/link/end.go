@@ -188,6 +188,8 @@ func (l *Link) endSends(how outcome) {
 func (l *Link) endReceives(how outcome) {
 	if l.in.err = how.err; l.WasEstablished() {
 		l.hub.resting -= l.traits.Resting
+		l.hub.links.Remove(&l.in.hubNode)
+		l.hub.past.Add(l.counters())
 	}
 	for f := range l.allFlows {
 		f.account.Close()

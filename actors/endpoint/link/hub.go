@@ -31,6 +31,8 @@ type Hub struct {
 	named     map[string]*Space
 	opened    int // of those, by the program
 	regions   map[uint64]*Region
+	links     chain.List[Link] // that are established, and have not ended
+	past      Counters         // of those that have
 	pool      credit.Pool
 	resting   int              // the memory of all first lanes at rest
 	tight     chain.List[Flow] // told to keep their payloads, until the pool has room again

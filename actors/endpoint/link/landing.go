@@ -67,6 +67,7 @@ func (p *path) readBulk() (n int, err error) {
 
 func (p *path) advance(n int) {
 	p.link.in.moved += uint64(n)
+	p.received += uint64(n)
 	if p.landing.left > 0 {
 		return
 	}

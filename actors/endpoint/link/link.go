@@ -70,6 +70,9 @@ type receiving struct {
 	pool        credit.Pool // the peer's part of the worker's
 	pressed     bool        // some flow is tight for want of room in that
 	gauge       cost.Gauge
+	traffic     Traffic
+	fallbacks   []Fallback
+	hubNode     chain.Node[Link]
 	lastRefused uint64 // the access
 	voidLane    uint64 // no rail up to this number may be added any more
 
@@ -90,6 +93,7 @@ type sending struct {
 	source  [wire.MaxSource]byte
 	limits  [cost.Goals]limits
 	table   cost.Table
+	traffic Traffic
 
 	staged           staging
 	streams, striped chain.List[outgoing] // with fragments left
@@ -171,6 +175,7 @@ func (l *Link) Attach(wiring Wiring) error {
 	l.sharer, _ = l.lane.(transport.Sharer)
 	l.identity = wiring.Identity
 	l.hub.resting += l.traits.Resting
+	l.hub.links.Push(&l.in.hubNode, l)
 	l.buildTables()
 	close(l.established)
 	return nil

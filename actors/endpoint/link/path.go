@@ -29,9 +29,10 @@ type path struct {
 	slot          *runtime.Slot
 
 	// Guarded by the baton.
-	landing landing
-	put     putSink
-	landed  uint64 // counted fragments that have arrived whole
+	landing  landing
+	put      putSink
+	landed   uint64 // counted fragments that have arrived whole
+	received uint64 // bytes of all fragments and pulls
 
 	// Guarded by the send lock.
 	lent      *outgoing  // whose last fragment the lane still needs

@@ -29,8 +29,10 @@ func (l *Link) pull() (work int) {
 		n, err = l.puller.Pull(t.into.buf.Run(t.got)[:n], t.source[:t.sourceLength], t.got)
 	}
 	l.in.moved += uint64(n)
+	l.received += uint64(n)
 	switch t.got += n; {
 	case err != nil:
+		l.fellBack("pulling a large message", err.Error())
 		t.clear() // the sender either sends it, or has withdrawn it
 	case t.got == t.want:
 		t.answer(wire.KindTaken)

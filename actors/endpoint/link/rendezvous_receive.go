@@ -79,6 +79,7 @@ func (l *Link) onAnnounce(frame []byte) error {
 		l.borrowed()
 		l.out.mu.Unlock()
 	}
+	l.in.traffic.announced(t.manner, t.length)
 	t.enter()
 	return nil
 }

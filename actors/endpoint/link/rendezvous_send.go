@@ -33,6 +33,7 @@ func (s *send) announce(manner wire.Manner) bool {
 		s.revoke()
 		return false
 	}
+	l.out.traffic.announced(manner, s.status.Len)
 	s.flow.backlog.Remove(&s.backlogNode)
 	if manner&wire.Pushed != 0 {
 		s.stage = streaming

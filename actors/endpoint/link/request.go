@@ -19,6 +19,7 @@ type Request struct {
 	done     runtime.Completion
 	progress *runtime.Progress
 	op       operation
+	since    runtime.Stamp // when it began to wait
 
 	status Status
 	err    error

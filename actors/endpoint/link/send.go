@@ -105,6 +105,7 @@ func (f *Flow) sendAtOnce(tag uint64, data []byte) bool {
 		return false
 	}
 	f.balance.Spend(price)
+	l.out.traffic[Inline].add(len(data))
 	return true
 }
 
@@ -144,7 +145,7 @@ func (f *Flow) submit(s *send) {
 		}
 	}
 	out.serial++
-	s.serial = out.serial
+	s.serial, s.since = out.serial, s.progress.Stamp()
 	out.pending.Push(&s.pendingNode, s)
 	out.stirred = out.stirred || f.backlog.Empty()
 	f.backlog.Push(&s.backlogNode, s)
@@ -199,6 +200,7 @@ func (s *send) sendInline() bool {
 	if !l.sendGathered(head, s.data, 0, s.status.Len) {
 		return false
 	}
+	l.out.traffic[Inline].add(s.status.Len)
 	s.end(nil)
 	return true
 }

@@ -20,6 +20,9 @@ func (p *path) onAccess(frame []byte, bulk int) error {
 	if err != nil {
 		return err
 	}
+	if access.Kind != wire.KindPut || access.At == 0 {
+		p.link.in.traffic.accessed(&access)
+	}
 	if access.Kind == wire.KindPut {
 		return p.onPut(&access, payload, bulk)
 	}

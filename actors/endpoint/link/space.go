@@ -42,6 +42,7 @@ func (s *Space) post(r *receive) {
 	case s.hub.err != nil:
 		r.finish(s.hub.err)
 	default:
+		r.since = r.progress.Stamp()
 		s.posted.Add(&r.entry)
 	}
 }
@@ -81,6 +82,7 @@ func (s *Space) keep(a *arrival) {
 		a.ignore()
 		return
 	}
+	a.since = s.hub.progress.Stamp()
 	s.unmatched.Add(&a.entry)
 	a.flow.account.Hold(a.cost)
 }

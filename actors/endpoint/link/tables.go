@@ -56,17 +56,21 @@ type LaneInfo struct {
 	Local, Remote     net.Addr
 	cost.Lane
 	Measured, Benched bool
-	Carried           uint64
+	Carried, Received uint64
 }
 
 // Lanes describes the open lanes, the one that carries messages first.
-func (l *Link) Lanes() (lanes []LaneInfo) {
-	l.out.mu.Lock()
-	defer l.out.mu.Unlock()
+func (l *Link) Lanes() []LaneInfo {
+	l.lockBoth()
+	defer l.unlockBoth()
+	return l.lanes()
+}
+
+func (l *Link) lanes() (lanes []LaneInfo) {
 	for p := range l.paths {
 		lanes = append(lanes, LaneInfo{
 			Transport: p.traits.Transport, Device: p.traits.Device, Local: p.local, Remote: p.remote,
-			Lane: p.model(), Measured: p.gauge.Measured() && !p.gauge.Fixed, Benched: !p.benchedAt.IsZero(), Carried: p.carried,
+			Lane: p.model(), Measured: p.gauge.Measured() && !p.gauge.Fixed, Benched: !p.benchedAt.IsZero(), Carried: p.carried, Received: p.received,
 		})
 	}
 	return lanes

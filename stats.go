@@ -1,0 +1,113 @@
+package weft
+
+import "time"
+
+// Stats is a worker at one moment, as plain values that can be kept or encoded. It holds no
+// payload, key or secret. Peers choose some of its texts, such as the names of spaces.
+type Stats struct {
+	Time          time.Time
+	Counters             // from the worker's start on, with the endpoints that have ended
+	Unhandled     uint64 // active messages that had no handler
+	HandlerPanics uint64
+	Memory        MemoryStats
+	Unusable      []Fallback // the transports that could not be opened, or that the settings leave out
+	Spaces        []SpaceStats
+	Endpoints     []EndpointStats // those that are open
+}
+
+// Counters only rise.
+type Counters struct {
+	Sent, Received Traffic
+	Stalls         uint64 // how often a peer has held sends back, for want of room for unmatched messages
+	Fallbacks      uint64
+}
+
+// Traffic is what one side has begun, by protocol. Streams and active messages count as messages.
+// Loads and stores in a region that is mapped are not counted.
+type Traffic struct {
+	Inline, Push, Rendezvous Count
+	Put, Get, Atomic         Count
+}
+
+// Count is a number of operations, and the bytes of their payloads.
+type Count struct{ Messages, Bytes uint64 }
+
+// MemoryStats is what a worker holds, in bytes.
+type MemoryStats struct {
+	Unmatched int // messages that wait for a receive, with their overhead
+	Lanes     int // rings and buffers
+	Regions   int // from [Worker.Alloc]
+
+	CreditLent, CreditPool int // what senders have borrowed, and all that they may
+}
+
+// Fallback is a faster way that did not work, how often, and why it last did not.
+type Fallback struct {
+	From, Reason string
+	Count        uint64
+}
+
+// SpaceStats is the queues of a space, of which it lists the 32 oldest entries.
+type SpaceStats struct {
+	Name              string // those that are built in are "(default)", "(active messages)" and "(byte stream)"
+	Open              bool   // by this program; otherwise only peers have named it
+	Posted, Unmatched int
+	Receives          []WaitingReceive
+	Messages          []UnmatchedMessage
+}
+
+// WaitingReceive is a receive that no message has matched.
+type WaitingReceive struct {
+	Endpoint  uint64 // 0 if any peer will do
+	Peer      string
+	Tag, Mask Tag
+	Since     time.Time
+}
+
+// UnmatchedMessage is a message that no receive has matched. Its endpoint may have ended.
+type UnmatchedMessage struct {
+	Endpoint uint64
+	Peer     string
+	Tag      Tag
+	Len      int
+	Since    time.Time
+}
+
+// EndpointStats is an endpoint at one moment.
+type EndpointStats struct {
+	ID        uint64 // among the worker's endpoints, from 1 up
+	Peer      string
+	Transport string
+	Counters
+	FellBack []Fallback
+	Lanes    []LaneStats
+	Flows    []FlowStats
+	Sends    []WaitingSend // the 32 oldest
+	Landing  int           // large messages that are matched, and on their way here
+}
+
+// LaneStats is a lane at one moment. All that is inline travels on an endpoint's first.
+type LaneStats struct {
+	Transport, Device string
+	Local, Remote     string
+	Bandwidth         float64 // in bytes a second
+	Dropped           bool    // it is too slow to get a share for now
+	Sent, Received    uint64  // the bytes of large transfers; a pull counts only at its receiver
+}
+
+// FlowStats is an endpoint's credit in one space, in bytes.
+type FlowStats struct {
+	Space                string
+	Credit, PeerCredit   int  // what each side may still send without being matched
+	Unmatched            int  // what the peer's messages take here
+	Stalled, PeerStalled bool // that side has been told to keep its payloads
+}
+
+// WaitingSend is a send that has not ended.
+type WaitingSend struct {
+	Space string
+	Tag   Tag
+	Len   int
+	For   string // what it waits for: "a receive", "credit" or "the lane"
+	Since time.Time
+}
