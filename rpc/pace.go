@@ -1,0 +1,34 @@
+package rpc
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// Handing a call to another goroutine costs about as much as a handler that takes this long.
+	quickCall = 10 * time.Microsecond
+	// What a quick call earns, and what a method needs to be trusted.
+	reward, trust = time.Microsecond, 16 * time.Microsecond
+	// A slow call costs its time, but no more than it can hold up a reader. Savings and debts end there too.
+	stake = 2 * patience
+)
+
+// pace decides whether a method is quick enough to run on the goroutine that reads its connection.
+// It keeps an account, so that slow calls delay the others by a microsecond a call at most.
+// Updates may race: it only steers.
+type pace struct{ balance atomic.Int64 }
+
+func (p *pace) quick() bool { return time.Duration(p.balance.Load()) >= trust }
+
+// took takes the time of a call.
+func (p *pace) took(d time.Duration) {
+	change := reward
+	if d > quickCall {
+		change = -min(d, stake)
+	}
+	was := time.Duration(p.balance.Load())
+	if is := min(max(was+change, -stake), stake); is != was {
+		p.balance.Store(int64(is))
+	}
+}

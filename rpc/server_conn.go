@@ -1,0 +1,177 @@
+package rpc
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/weft/weft"
+)
+
+// A reader that a handler has held for this long is replaced.
+const patience = 500 * time.Microsecond
+
+// serverConn is one client's connection. One goroutine at a time reads its calls.
+type serverConn struct {
+	server      *Server
+	endpoint    *weft.Endpoint
+	calls, data *weft.Flow
+
+	mu       sync.Mutex
+	open     map[uint64]*serverCall // that have a goroutine of their own
+	inline   *serverCall            // that the reader is running
+	watchdog *time.Timer
+	watching bool
+	busy     int  // calls that have yet to be answered
+	sealed   bool // no more will be
+}
+
+func newServerConn(s *Server, e *weft.Endpoint, spaces spaces) *serverConn {
+	return &serverConn{server: s, endpoint: e, calls: e.In(spaces.calls), data: e.In(spaces.data), open: map[uint64]*serverCall{}}
+}
+
+// read serves the connection until that ends, or another goroutine has taken over.
+func (c *serverConn) read() {
+	for {
+		message, err := c.calls.Claim(context.Background(), weft.Any())
+		if err != nil {
+			c.close()
+			return
+		}
+		switch id, _, kind := parseCallTag(message.Status().Tag); kind {
+		case openCall, openStream:
+			if !c.accept(newServerCall(c, message)) {
+				return
+			}
+		case cancelCall, expireCall:
+			message.Discard()
+			c.cancel(id, kind == expireCall)
+		default: // of a later version
+			message.Discard()
+		}
+	}
+}
+
+// accept starts a call, and reports whether its goroutine still is the reader.
+func (c *serverConn) accept(call *serverCall) bool {
+	quick := call.prepare()
+	c.mu.Lock()
+	if c.sealed || len(c.open) >= maxOpenAtServer || c.open[call.id] != nil {
+		broke := !c.sealed
+		c.mu.Unlock()
+		if call.releaseRequest(); broke {
+			c.close()
+		}
+		return !broke
+	}
+	if c.busy++; !quick {
+		c.open[call.id] = call
+		c.mu.Unlock()
+		go call.serve()
+		return true
+	}
+	if c.inline = call; !c.watching {
+		c.watch()
+	}
+	c.mu.Unlock()
+	return call.serve()
+}
+
+func (c *serverConn) watch() {
+	if c.watching = true; c.watchdog == nil {
+		c.watchdog = time.AfterFunc(patience, c.relieve)
+	} else {
+		c.watchdog.Reset(patience)
+	}
+}
+
+// relieve becomes the reader, if a handler holds that up.
+func (c *serverConn) relieve() {
+	c.mu.Lock()
+	call := c.inline
+	stuck := call != nil && sinceEpoch()-call.began >= patience
+	if c.watching = false; stuck {
+		c.open[call.id], c.inline = call, nil
+	} else if call != nil {
+		c.watch()
+	}
+	c.mu.Unlock()
+	if stuck {
+		c.read()
+	}
+}
+
+func (c *serverConn) cancel(id uint64, expired bool) {
+	c.mu.Lock()
+	call := c.open[id]
+	running := call != nil && !call.answered
+	if running {
+		call.abandoned = true
+	}
+	c.mu.Unlock()
+	switch {
+	case !running:
+		pipe{flow: c.data, id: id}.say(nil, released)
+	case expired:
+		call.expire()
+	default:
+		call.cancel()
+	}
+}
+
+// answered says that a call's outcome has been sent, and reports whether the reader was running it.
+func (c *serverConn) answered(call *serverCall) (inline bool) {
+	c.mu.Lock()
+	call.answered = true
+	c.busy--
+	if inline = c.inline == call; inline {
+		c.inline = nil
+	} else if !call.started {
+		delete(c.open, call.id)
+	}
+	abandoned := call.abandoned
+	c.mu.Unlock()
+	if abandoned {
+		call.say(nil, released)
+	}
+	if c.server.draining.Load() {
+		c.partIfIdle()
+	}
+	return inline
+}
+
+func (c *serverConn) forgetStream(id uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.open, id)
+}
+
+// partIfIdle shuts the connection down, unless a call has yet to be answered.
+func (c *serverConn) partIfIdle() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.sealed || c.busy > 0 {
+		return
+	}
+	c.sealed = true
+	go func() {
+		c.sayGoodbye()
+		_ = c.endpoint.Shutdown(context.Background()) // the reader sees how it ends
+	}()
+}
+
+func (c *serverConn) sayGoodbye() { _ = c.data.Send(context.Background(), goodbyeTag, nil) }
+
+func (c *serverConn) close() {
+	_ = c.endpoint.Close()
+	c.mu.Lock()
+	c.sealed = true
+	if c.inline != nil {
+		c.inline.cancel()
+	}
+	for _, call := range c.open {
+		call.cancel()
+	}
+	c.mu.Unlock()
+	c.server.forget(c)
+}
