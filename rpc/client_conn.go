@@ -3,7 +3,6 @@ package rpc
 import (
 	"context"
 	"errors"
-	"io"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -117,16 +116,14 @@ func (c *clientConn) failure(ctx context.Context, err error) error {
 	if c.client.closed.Err() != nil {
 		return errClientClosed
 	}
-	if _, ours := errors.AsType[*Error](err); ours || ctx.Err() != nil && errors.Is(err, ctx.Err()) {
-		return interrupted(ctx, err)
+	failure := interrupted(ctx, err)
+	if CodeOf(failure) != Unavailable {
+		return failure
 	}
-	switch c.retire(); {
-	case errors.Is(err, weft.ErrNotSent) || c.saidGoodbye():
+	if c.retire(); errors.Is(err, weft.ErrNotSent) || c.saidGoodbye() {
 		return errRetry
-	case err == io.EOF: //nolint:errorlint // which must not pass for a stream's end
-		return Errorf(Unavailable, "%s shut down before it had answered", c.endpoint)
 	}
-	return Errorf(Unavailable, "%w", err)
+	return failure
 }
 
 // abandon cancels a call that may have reached the server, and drops all that comes for it.

@@ -110,7 +110,7 @@ func (l *streamLife) receive(keep bool) (parcel, bool) {
 	if l.over {
 		return parcel{}, false
 	}
-	got, err := l.pacer.pipe.receive(l.ctx, keep)
+	got, err := l.pacer.receive(l.ctx, keep)
 	switch {
 	case err != nil:
 		l.outcome = l.conn.failure(l.ctx, err)

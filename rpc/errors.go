@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+
+	"github.com/weft/weft"
 )
 
 // Code is the kind of a failed call, with gRPC's names and numbers. It is an error, so that
@@ -101,6 +104,9 @@ func interrupted(ctx context.Context, err error) error {
 	}
 	if ended := ctx.Err(); ended != nil && errors.Is(err, ended) {
 		return &Error{CodeOf(ended), err.Error(), err}
+	}
+	if errors.Is(err, io.EOF) { // which must not pass for the end of a stream
+		err = fmt.Errorf("%w: the connection ended in the middle of the call (%s)", weft.ErrPeerLost, err.Error())
 	}
 	return &Error{Unavailable, err.Error(), err}
 }

@@ -52,7 +52,7 @@ func (s Server) Address() string { return s.Listener.Addr().String() }
 func (s Server) Dial(t *testing.T, opts ...weft.Option) Side {
 	t.Helper()
 	w := s.Worker
-	if rowTransport() != "self" {
+	if RowTransport() != "self" {
 		w = NewWorker(t, opts...)
 	}
 	e, err := w.Dial(t.Context(), s.Address())
@@ -65,7 +65,7 @@ func (s Server) Accept(t *testing.T) Side {
 	t.Helper()
 	e, err := s.Listener.Accept(t.Context())
 	require.NoError(t, err)
-	if want := rowTransport(); want != "" {
+	if want := RowTransport(); want != "" {
 		require.Equal(t, want, e.Transport())
 	}
 	return Side{e, s.Worker}
@@ -85,4 +85,5 @@ func (s Server) Spawn(t *testing.T, role Role) (Side, *Process) {
 	return s.Accept(t), peer
 }
 
-func rowTransport() string { return os.Getenv("WEFT_TRANSPORTS") }
+// RowTransport names the transport of the row that is being told, or is empty outside the table.
+func RowTransport() string { return os.Getenv("WEFT_TRANSPORTS") }

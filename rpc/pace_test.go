@@ -1,0 +1,33 @@
+package rpc
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestSlowCallsHoldTheReaderForAMicrosecondACallAtMost(t *testing.T) {
+	const calls = 100_000
+	for _, every := range []int{1, 2, 100, 1000, 10_000} {
+		var p pace
+		var held time.Duration
+		inline := 0
+		for i := range calls {
+			took := time.Microsecond
+			if i%every == every-1 {
+				took = time.Second
+			}
+			if p.quick() {
+				if inline++; took > quickCall {
+					held += stake
+				}
+			}
+			p.took(took)
+		}
+		require.LessOrEqual(t, held, calls*reward+stake, "one slow call in %d", every)
+		if every == 10_000 {
+			require.Greater(t, inline, calls*9/10, "rare delays are forgiven")
+		}
+	}
+}
