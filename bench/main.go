@@ -67,16 +67,16 @@ func run(ctx context.Context, opts options, out, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	peers, err := openPeers(rows.comparisons, opts)
-	if err != nil {
-		return err
-	}
 	folder, err := os.MkdirTemp("", "weft-bench")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(folder)
 	weft, err := buildWeft(ctx, folder, opts.duration)
+	if err != nil {
+		return err
+	}
+	peers, err := openPeers(rows.comparisons, opts, weft)
 	if err != nil {
 		return err
 	}

@@ -10,16 +10,16 @@ type runner interface {
 // peer is another library that rows compare weft with. It is opened only if a chosen row needs it.
 type peer struct {
 	name string
-	open func(options) (runner, error)
+	open func(options, weftBuild) (runner, error)
 }
 
-func openPeers(rows []comparison, opts options) (map[string]runner, error) {
+func openPeers(rows []comparison, opts options, build weftBuild) (map[string]runner, error) {
 	runners := map[string]runner{}
 	for _, row := range rows {
 		if runners[row.peer.name] != nil {
 			continue
 		}
-		opened, err := row.peer.open(opts)
+		opened, err := row.peer.open(opts, build)
 		if err != nil {
 			return nil, err
 		}

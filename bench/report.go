@@ -25,8 +25,12 @@ func printComparisons(out io.Writer, results []comparisonResult) {
 					continue
 				}
 				unit, ratios := " "+r.workload.unit(), r.weft[mode].over(r.theirs)
+				times := "×"
+				if r.target.inverse {
+					ratios, times = r.theirs.over(r.weft[mode]), "× faster"
+				}
 				printRow(out, r.name, mode.String(), rounded(r.weft[mode].median())+unit, rounded(r.theirs.median())+unit,
-					withSpread(ratios, "×"), r.target.text+"×", verdict(r.target, ratios))
+					withSpread(ratios, times), r.target.text+times, verdict(r.target, ratios))
 			}
 		}
 		fmt.Fprintln(out)

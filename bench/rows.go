@@ -18,6 +18,20 @@ var allComparisons = []comparison{
 	{"TCP, 8 B, one way", workload{tcp, tagLatency, 8}, ucxPeer, atMost(1.25)},
 	{"TCP, 8 B, message rate", workload{tcp, tagRate, 8}, ucxPeer, atLeast(3)},
 	{"TCP, 1 MiB, bandwidth", workload{tcp, tagBandwidth, 1 << 20}, ucxPeer, atLeast(1.5)},
+
+	{"shm, RPC, one small call", workload{shm, rpcCall, 0}, grpcPeer, faster(20)},
+	{"shm, RPC, one small call in JSON", workload{shm, rpcJSON, 0}, grpcPeer, faster(1)},
+	{"shm, RPC, small calls from 64 goroutines", workload{shm, rpcParallel, 0}, grpcPeer, atLeast(10).inDefaultMode()},
+	{"shm, RPC, 1 MiB echoed", workload{shm, rpcEcho, 0}, grpcPeer, faster(3)},
+	{"TCP, RPC, one small call", workload{tcp, rpcCall, 0}, grpcPeer, faster(4)},
+	{"TCP, RPC, one small call in JSON", workload{tcp, rpcJSON, 0}, grpcPeer, faster(1)},
+	{"TCP, RPC, small calls from 64 goroutines", workload{tcp, rpcParallel, 0}, grpcPeer, atLeast(5).inDefaultMode()},
+	{"TCP, RPC, 1 MiB echoed", workload{tcp, rpcEcho, 0}, grpcPeer, faster(1.5)},
+
+	{"shm, actors, request and reply", workload{shm, actorRequest, 0}, protoactorPeer, faster(10)},
+	{"shm, actors, messages one way", workload{shm, actorOneWay, 0}, protoactorPeer, atLeast(2).inDefaultMode()},
+	{"TCP, actors, request and reply", workload{tcp, actorRequest, 0}, protoactorPeer, faster(3)},
+	{"TCP, actors, messages one way", workload{tcp, actorOneWay, 0}, protoactorPeer, atLeast(1.5).inDefaultMode()},
 }
 
 var allLimits = []limit{
@@ -58,6 +72,8 @@ var allLimits = []limit{
 	{"TCP, round trip beside 1,000 idle peers", crowdSlowdown(tcp), under(1.1).inDefaultMode()},
 	{"shm, CPU for 1,000 idle peers", crowdCPU(shm), under(1).inDefaultMode()},
 	{"TCP, CPU for 1,000 idle peers", crowdCPU(tcp), under(1).inDefaultMode()},
+
+	{"shm, RPC, heap growth over a million calls", workload{shm, rpcGrowth, 0}, under(64).inDefaultMode()},
 
 	{"TLS, 1 MiB, bandwidth", tlsBandwidth(), atLeast(0.8)},
 

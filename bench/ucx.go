@@ -38,7 +38,7 @@ type ucx struct {
 	counts   map[workload]int // what fills duration, since ucx_perftest takes no time limit
 }
 
-func openUCX(opts options) (runner, error) {
+func openUCX(opts options, _ weftBuild) (runner, error) {
 	program, err := exec.LookPath(opts.ucxPath)
 	if err != nil {
 		return nil, fmt.Errorf("%w\ninstall UCX with `micromamba create -p DIR -c conda-forge ucx=1.22`, and pass -ucx DIR/bin/ucx_perftest", err)

@@ -25,7 +25,8 @@ func (m mode) String() string { return [...]string{auto: "auto", pinned: "pinned
 // weftBuild is weft's tool and the probe, built from this tree.
 type weftBuild struct {
 	folder   string
-	duration time.Duration // of a run
+	duration time.Duration   // of a run
+	built    map[string]bool // the services, each on first need
 }
 
 func buildWeft(ctx context.Context, folder string, duration time.Duration) (weftBuild, error) {
@@ -37,7 +38,7 @@ func buildWeft(ctx context.Context, folder string, duration time.Duration) (weft
 			return weftBuild{}, fmt.Errorf("building, which works only from the bench folder: %w", err)
 		}
 	}
-	return weftBuild{folder, duration}, nil
+	return weftBuild{folder, duration, map[string]bool{}}, nil
 }
 
 func (b weftBuild) program(name string) string { return filepath.Join(b.folder, name) }
@@ -54,6 +55,9 @@ func (r weftRunner) settings(t transport) []string {
 }
 
 func (r weftRunner) run(ctx context.Context, w workload) (float64, error) {
+	if _, ok := services[w.test]; ok {
+		return rival{weftRunner: r}.run(ctx, w)
+	}
 	args := append([]string{"perf", "--json", "-s", strconv.Itoa(w.size), "-d", r.duration.String(), "-t"}, strings.Fields(string(w.test))...)
 	printed, err := output(ctx, r.settings(w.transport), r.program("weft"), args...)
 	if err != nil {

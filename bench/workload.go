@@ -24,6 +24,17 @@ const (
 	allocBandwidth      test = "tag_bw --memory alloc" // GB/s
 )
 
+// The tests that are services, with messages of their own.
+const (
+	rpcCall      test = "rpc call"
+	rpcJSON      test = "rpc call in JSON"
+	rpcParallel  test = "rpc calls at once"
+	rpcEcho      test = "rpc echo"
+	rpcGrowth    test = "rpc heap growth"
+	actorRequest test = "actor request"
+	actorOneWay  test = "actor messages"
+)
+
 // workload is what weft and a peer both run.
 type workload struct {
 	transport transport
@@ -49,6 +60,9 @@ func (w workload) figure(r reading) float64 {
 }
 
 func (w workload) unit() string {
+	if s, ok := services[w.test]; ok {
+		return s.unit
+	}
 	switch w.test {
 	case tagRate:
 		return "M/s"

@@ -1,0 +1,5 @@
+//go:build !grpc
+
+package main
+
+const byGRPC = false

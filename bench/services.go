@@ -1,0 +1,56 @@
+package main
+
+import (
+	"context"
+	"strconv"
+	"strings"
+)
+
+// service is a run of a program that starts its own peer and prints one figure, and that can be
+// built for weft or for the library that weft is compared with.
+type service struct {
+	program string // a folder here
+	command string
+	unit    string
+}
+
+var services = map[test]service{
+	rpcCall:      {"calls", "call", "µs"},
+	rpcJSON:      {"calls", "json", "µs"},
+	rpcParallel:  {"calls", "parallel", "k/s"},
+	rpcEcho:      {"calls", "echo", "µs"},
+	rpcGrowth:    {"calls", "growth", "KiB"},
+	actorRequest: {"actors", "request", "µs"},
+	actorOneWay:  {"actors", "oneway", "M/s"},
+}
+
+var (
+	grpcPeer       = peer{"gRPC", rivalBuild("grpc")}
+	protoactorPeer = peer{"protoactor", rivalBuild("protoactor")}
+)
+
+// rival runs services as they are built with one tag, or for weft with none.
+type rival struct {
+	weftRunner
+	tag string
+}
+
+func rivalBuild(tag string) func(options, weftBuild) (runner, error) {
+	return func(_ options, build weftBuild) (runner, error) { return rival{build.in(auto), tag}, nil }
+}
+
+func (r rival) run(ctx context.Context, w workload) (float64, error) {
+	s := services[w.test]
+	program := r.program(s.program + r.tag)
+	if !r.built[program] {
+		if _, err := output(ctx, nil, "go", "build", "-tags", r.tag, "-o", program, "./"+s.program); err != nil {
+			return 0, err
+		}
+		r.built[program] = true
+	}
+	printed, err := output(ctx, r.settings(w.transport), program, "-d", r.duration.String(), s.command)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseFloat(strings.TrimSpace(printed), 64)
+}
