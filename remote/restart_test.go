@@ -1,0 +1,89 @@
+package remote_test
+
+import (
+	"strconv"
+	"testing"
+
+	"github.com/asynkron/protoactor-go/actor"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/types/known/wrapperspb"
+
+	"github.com/weft/weft/internal/wefttest"
+	"github.com/weft/weft/remote"
+)
+
+func (p peer) restart(t *testing.T) {
+	t.Helper()
+	require.Equal(t, p.address, startPeer(t, "-port", strconv.Itoa(portOf(p.address))).address)
+}
+
+func TestANodeDiesIsSentMessagesAndRestarts(t *testing.T) {
+	eachPair(t, func(t *testing.T, here *node, there peer) {
+		counter := there.at("counter")
+		here.watch(counter)
+		here.Send(counter, number(0))
+		require.Equal(t, 1, here.count(t, counter))
+		here.seesConnected(t, there.address)
+
+		there.Kill()
+		here.seesTerminated(t, counter, actor.TerminatedReason_AddressTerminated)
+		here.seesDisconnected(t, there.address)
+
+		for i := range int64(100) {
+			here.Send(counter, number(i))
+		}
+		for i := range int64(100) {
+			dead := <-here.deadLetters
+			require.Same(t, counter, dead.PID)
+			require.Equal(t, i, dead.Message.(*wrapperspb.Int64Value).Value)
+		}
+		require.ErrorIs(t, here.RequestFuture(counter, text("?"), forever).Wait(), actor.ErrDeadLetter)
+		here.watch(counter)
+		here.seesTerminated(t, counter, actor.TerminatedReason_AddressTerminated)
+
+		there.restart(t)
+		for i := range int64(1000) {
+			here.Send(counter, number(i))
+		}
+		require.Equal(t, 1000, here.count(t, counter))
+		require.Empty(t, here.deadLetters)
+		here.seesNothingElse(t)
+	})
+}
+
+func TestMessagesWaitForANodeThatIsStillStarting(t *testing.T) {
+	everyRow.Auto().Run(t, func(t *testing.T) {
+		here, there := startNode(t, retries(60)), startPeer(t)
+		there.Kill()
+		for i := range int64(1000) {
+			here.Send(there.at("counter"), number(i))
+		}
+		there.restart(t)
+		require.Equal(t, 1000, here.count(t, there.at("counter")))
+		here.seesConnected(t, there.address)
+	})
+}
+
+func TestShutdownEndsTheWaitForANode(t *testing.T) {
+	wefttest.Guard(t)
+	gone := startNode(t)
+	gone.remote.Shutdown(false)
+	for _, graceful := range []bool{true, false} {
+		here := startNode(t, retries(1000))
+		here.Send(gone.at("self"), text("unsent"))
+		here.remote.Shutdown(graceful)
+		require.Len(t, here.deadLetters, 1)
+	}
+}
+
+func TestASystemMayStartAnotherNode(t *testing.T) {
+	wefttest.Guard(t)
+	here, there := startNode(t), startPeer(t)
+	require.Panics(t, here.remote.Start)
+	here.echoes(t, there.at("echo"))
+	here.remote.Shutdown(true)
+
+	here.remote = remote.NewRemote(here.ActorSystem(), &remote.Config{Host: loopback})
+	here.remote.Start()
+	here.echoes(t, there.at("echo"))
+}
