@@ -2,19 +2,34 @@ package runtime
 
 import (
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 )
 
-// One system costs megabytes and no goroutine, so a process's workers share it for good.
+// A system is slow to make and needs no goroutine, so a process's workers share it for good.
 var system = sync.OnceValue(func() *actor.ActorSystem {
-	return actor.NewActorSystem(
+	s := actor.NewActorSystem(
 		actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }),
 		// A dead letter leaves a goroutine behind for this long.
 		actor.WithDeadLetterThrottleInterval(time.Millisecond))
+	shrink(s.ProcessRegistry)
+	return s
 })
+
+// shrink leaves an unused registry 32 of its 32,768 maps. Each keeps a table from its first entry on,
+// so the heap would otherwise creep by 9 MiB as endpoints come and go.
+func shrink(registry *actor.ProcessRegistryValue) {
+	all := registry.LocalPIDs.LocalPIDs
+	for _, bucket := range all[1:] {
+		if !bucket.IsEmpty() {
+			all[0].MSet(bucket.Items())
+		}
+	}
+	registry.LocalPIDs.LocalPIDs = slices.Clone(all[:1])
+}
 
 // stopOnPanic is the supervision of every weft actor: its state is lost, so a restart could
 // only leave its users waiting.
