@@ -23,13 +23,15 @@ type liveness struct {
 	pinged     bool
 	unanswered time.Duration
 	stalled    time.Duration
+	late       bool // the last tick was
 }
 
 func (v *liveness) interval() time.Duration { return v.timeout / ticksPerTimeout }
 
 func (v *liveness) tick(now time.Time, pulse link.Pulse) (ping bool, lost error) {
 	// A late tick means that this process was paused, which is not the peer's fault.
-	elapsed := now.Sub(v.lastTick)
+	elapsed, wasLate := now.Sub(v.lastTick), v.late
+	v.late = elapsed > 2*v.interval()
 	if elapsed >= v.interval()-v.interval()/tickGrid {
 		elapsed = v.interval()
 	}
@@ -46,6 +48,7 @@ func (v *liveness) tick(now time.Time, pulse link.Pulse) (ping bool, lost error)
 	v.pinged = pulse.Heard == last.Heard
 
 	switch limit := v.interval() * ticksPerTimeout; {
+	case v.late && !wasLate: // what came during the pause may not have been read yet
 	case v.unanswered >= limit:
 		return false, fmt.Errorf("it has not answered for %s", v.timeout)
 	case v.stalled >= limit:

@@ -85,3 +85,10 @@ func TestTransferMayBeSlowButNotStandStill(t *testing.T) {
 	w.expect(t, trickles, "wait", "wait", "wait", "wait", "wait", "wait")
 	w.expect(t, stalls, "wait", "wait", "wait", stoodStill)
 }
+
+func TestTickAfterAPauseGivesNoVerdict(t *testing.T) {
+	w := newWatch()
+	w.expect(t, silent, "ping", "wait", "wait", "wait")
+	require.Equal(t, "wait", w.after(time.Hour), "the answer may lie unread")
+	require.Equal(t, unanswered, w.after(time.Hour), "but a process that is always late must still judge")
+}
