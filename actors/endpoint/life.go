@@ -68,11 +68,15 @@ func (l *Life) Tick(now time.Time) time.Duration {
 			l.dropRail(lane, errStalledRail)
 		}
 	}
-	ping, err := l.liveness.tick(now, pulse)
-	if err != nil {
+	// The ping of a peer that sends much waits behind all that, so it is answered unheard.
+	flooded := pulse.Heard-l.liveness.last.Heard > idleFrames
+	switch ping, err := l.liveness.tick(now, pulse); {
+	case err != nil:
 		l.lose(err)
-	} else if ping {
+	case ping:
 		l.link.Say(wire.KindPing)
+	case flooded:
+		l.link.Say(wire.KindPong)
 	}
 	return l.Interval()
 }

@@ -11,6 +11,8 @@ const (
 	ticksPerTimeout = 4
 	// A tick may come early by this part of an interval.
 	tickGrid = 8
+	// An idle peer sends a ping and a pong in one interval at most.
+	idleFrames = 2
 )
 
 // liveness decides when a peer is lost: once it has left a ping unanswered, or a matched
