@@ -3,6 +3,7 @@ package weft_test
 import (
 	"net"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -16,7 +17,7 @@ import (
 const railLoad = 4 << 20
 
 // railRoles returns a story's teller. Its scripts start once the endpoint has two lanes.
-func railRoles(name string, client func(s *stage, here side, host netns.Host), server func(s *stage, here side)) func(*testing.T, netns.Network) {
+func railRoles(name string, client func(s *stage, here side, host netns.Host), server func(s *stage, here side), opts ...weft.DialOption) func(*testing.T, netns.Network) {
 	start := func(s *stage) *weft.Worker {
 		w, err := weft.NewWorker(weft.Insecure())
 		require.NoError(s, err)
@@ -24,7 +25,7 @@ func railRoles(name string, client func(s *stage, here side, host netns.Host), s
 	}
 	clientRole := wefttest.NewResident(name+": client", func(s *stage, host netns.Host) {
 		w := start(s)
-		e, err := w.Dial(s.Context(), net.JoinHostPort(netns.ServerIP(0), s.Args[0]))
+		e, err := w.Dial(s.Context(), net.JoinHostPort(netns.ServerIP(0), s.Args[0]), opts...)
 		require.NoError(s, err)
 		awaitLanes(s, e, 2)
 		client(s, side{Endpoint: e, Worker: w}, host)
@@ -196,5 +197,22 @@ func TestLaneCutInMidTransferLosesNothingAndIsUsedAgain(t *testing.T) {
 	transports.Only("tcp").Run(t, func(t *testing.T) {
 		t.Setenv("WEFT_PEER_TIMEOUT", "1500ms")
 		cutting(t, wefttest.Network(t, 300, 300))
+	})
+}
+
+var cuttingUnderAPatientSender = railRoles("cutting under a patient sender", func(s *stage, here side, host netns.Host) {
+	before := here.Lanes()[1].Carried
+	send := here.Start(1, 4*railLoad)
+	wefttest.Until(func() bool { return here.Lanes()[1].Carried > before })
+	require.NoError(s, host.Down(1))
+	wefttest.Succeeds(s, send)
+}, func(s *stage, here side) {
+	wefttest.Expect(s, here, weft.Any(), 1, 4*railLoad)
+}, weft.PeerTimeout(time.Minute))
+
+func TestReceiverGivesUpASilentLaneBeforeItGivesUpThePeer(t *testing.T) {
+	transports.Only("tcp").Auto().Run(t, func(t *testing.T) {
+		t.Setenv("WEFT_PEER_TIMEOUT", "1500ms")
+		cuttingUnderAPatientSender(t, wefttest.Network(t, 300, 300))
 	})
 }

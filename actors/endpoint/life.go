@@ -78,6 +78,12 @@ func (l *Life) Tick(now time.Time) time.Duration {
 	case flooded:
 		l.link.Say(wire.KindPong)
 	}
+	// Only the sender knows which lane holds a message up, and it may have a longer timeout.
+	if l.liveness.stalled >= l.Interval()*ticksPerTimeout/2 && l.link.Err() == nil {
+		for _, rail := range pulse.Rails {
+			l.dropRail(rail.Lane, errStalledRail)
+		}
+	}
 	return l.Interval()
 }
 
