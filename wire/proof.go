@@ -3,6 +3,7 @@ package wire
 import (
 	"crypto/hmac"
 	"crypto/sha256"
+	"crypto/subtle"
 )
 
 const (
@@ -22,7 +23,19 @@ type MAC [sha256.Size]byte
 
 // Prove returns the dialler's or the listener's proof in the handshake of hello and challenge.
 func Prove(secret []byte, hello Hello, challenge Challenge, listener bool) MAC {
-	text := append(append(append([]byte(magic), flagIf(listener, 1)), hello.Nonce[:]...), challenge.Nonce[:]...)
+	return sign(secret, hello, challenge, flagIf(listener, 1))
+}
+
+// Veil hides a ticket's secret from whoever sees the handshake and lacks the shared one, or shows it again.
+func Veil(ticket Ticket, secret []byte, hello Hello, challenge Challenge) Ticket {
+	const side = 2 // of no proof, so this never travels
+	pad := sign(secret, hello, challenge, side)
+	subtle.XORBytes(ticket.Secret[:], ticket.Secret[:], pad[:])
+	return ticket
+}
+
+func sign(secret []byte, hello Hello, challenge Challenge, side uint8) MAC {
+	text := append(append(append([]byte(magic), side), hello.Nonce[:]...), challenge.Nonce[:]...)
 	text = append(hello.Dialect.append(text), hello.Target[:]...)
 	mac := hmac.New(sha256.New, secret)
 	mac.Write(appendField(appendField(text, hello.ClientID), hello.ClientData))

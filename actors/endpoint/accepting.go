@@ -21,7 +21,7 @@ type accepting struct {
 
 	hello   *wire.Hello
 	dialect wire.Dialect
-	proof   wire.MAC
+	secret  []byte // that the dialler has proved
 }
 
 func (a *accepting) next(done stepDone) step {
@@ -42,7 +42,10 @@ func (a *accepting) after(done stepDone) step {
 		if len(done.welcome.Offers) == 0 {
 			return reject{fmt.Sprint("no transport works: ", done.err)}
 		}
-		done.welcome.Dialect, done.welcome.Proof = a.dialect, a.proof
+		if done.welcome.Dialect = a.dialect; a.secret != nil {
+			done.welcome.Proof = wire.Prove(a.secret, *a.hello, a.challenge, true)
+			done.welcome.Ticket = wire.Veil(done.welcome.Ticket, a.secret, *a.hello, a.challenge)
+		}
 		return exchange{done.welcome}
 	case confirm:
 		if done.err != nil {
@@ -112,7 +115,7 @@ func (a *accepting) greet(hello wire.Hello) step {
 func (a *accepting) verify(proofs wire.Proofs) step {
 	for _, secret := range a.secrets {
 		if slices.ContainsFunc(proofs.MACs, wire.Prove(secret, *a.hello, a.challenge, false).Equal) {
-			a.proof = wire.Prove(secret, *a.hello, a.challenge, true)
+			a.secret = secret
 			return a.consider()
 		}
 	}

@@ -97,7 +97,9 @@ func (d *dialling) enter(welcome wire.Welcome) step {
 	proves := func(secret []byte) bool {
 		return d.challenge != nil && welcome.Proof.Equal(wire.Prove(secret, d.hello, *d.challenge, true))
 	}
-	if len(d.secrets) > 0 && !slices.ContainsFunc(d.secrets, proves) {
+	if i := slices.IndexFunc(d.secrets, proves); i >= 0 {
+		welcome.Ticket = wire.Veil(welcome.Ticket, d.secrets[i], d.hello, *d.challenge)
+	} else if len(d.secrets) > 0 {
 		return giveUp{fault.ErrRejected, errUnproven}
 	}
 	d.welcomed, d.welcome = true, welcome

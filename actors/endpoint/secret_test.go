@@ -29,6 +29,7 @@ func proofsOf(secrets ...string) (proofs wire.Proofs) {
 func welcomeBy(secret string) wire.Welcome {
 	proved := welcome
 	proved.Proof = wire.Prove([]byte(secret), hello, challenge, true)
+	proved.Ticket = wire.Veil(proved.Ticket, []byte(secret), hello, challenge)
 	return proved
 }
 
