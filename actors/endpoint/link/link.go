@@ -100,6 +100,7 @@ type sending struct {
 	orphans          int                  // fragments in flight whose stream has stopped
 	stirred          bool                 // something changed that a pump should look at
 	wantRoom         bool                 // the first lane was full at the last pump
+	crowdedOut       bool                 // by a flow's backlog, so accesses and fragments go next
 	phase            phase
 	peerClosing      bool
 	awake            bool   // the actor has been told Busy, and Rest has not succeeded since

@@ -162,16 +162,36 @@ func (l *Link) pump() (work int) {
 }
 
 // sendFrames sends all but fragments, and reports whether the first lane has room left.
+// A flow that fills the lane goes to the back of the line, and behind what is no message.
 func (l *Link) sendFrames() (work int, room bool) {
 	work, room = l.out.staged.sendTo(l.lane)
+	if room && l.out.crowdedOut {
+		n, othersRoom := l.sendCrowdedOut()
+		work, room = work+n, othersRoom
+	}
 	for f := l.out.waiting.Front(); f != nil && room; {
 		next := f.waitingNode.Next()
 		n, flowRoom := f.sendBacklog()
+		if n > 0 && !flowRoom {
+			l.out.crowdedOut = true
+			l.out.waiting.Remove(&f.waitingNode)
+			l.out.waiting.Push(&f.waitingNode, f)
+		}
 		work, room, f = work+n, flowRoom, next
 	}
 	if room && !l.out.accesses.Empty() {
 		n, accessRoom := l.sendAccesses()
 		return work + n, accessRoom
 	}
+	return work, room
+}
+
+// sendCrowdedOut gives accesses and one fragment a turn. The peer fails a transfer that gets none.
+func (l *Link) sendCrowdedOut() (work int, room bool) {
+	if work, room = l.sendAccesses(); room {
+		n, fragmentRoom := l.sendFragments(new(1))
+		work, room = work+n, fragmentRoom
+	}
+	l.out.crowdedOut = work == 0 && !room
 	return work, room
 }
