@@ -82,7 +82,8 @@ type EndpointStats struct {
 	FellBack []Fallback
 	Lanes    []LaneStats
 	Flows    []FlowStats
-	Sends    []WaitingSend // the 32 oldest
+	Sending  int           // sends that have not ended
+	Sends    []WaitingSend // the 32 oldest of those
 	Landing  int           // large messages that are matched, and on their way here
 }
 

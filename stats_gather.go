@@ -51,7 +51,7 @@ func spaceStatsOf(s link.SpaceSnapshot) SpaceStats {
 func endpointStatsOf(l *link.Link, s link.Snapshot) EndpointStats {
 	stats := EndpointStats{
 		ID: l.ID(), Peer: l.Peer(), Transport: l.Transport(),
-		Counters: countersOf(s.Counters), FellBack: fallbacksOf(s.Fallbacks), Landing: s.Landing,
+		Counters: countersOf(s.Counters), FellBack: fallbacksOf(s.Fallbacks), Sending: s.Sending, Landing: s.Landing,
 	}
 	for _, lane := range s.Lanes {
 		stats.Lanes = append(stats.Lanes, LaneStats{

@@ -9,8 +9,12 @@ func now() time.Duration { return time.Since(epoch) }
 // Stamp is a rough time. Taking one reads no clock while the progress loop is awake.
 type Stamp time.Duration
 
-// Time returns the stamp as a time.
-func (s Stamp) Time() time.Time { return epoch.Add(time.Duration(s)) }
+// Time returns the stamp as a time. It counts back from now, so that ages stay right in JSON,
+// which keeps only the wall clock, after that has been set.
+func (s Stamp) Time() time.Time {
+	at := time.Now()
+	return at.Add(time.Duration(s) - at.Sub(epoch))
+}
 
 // Stamp returns the time, which is behind by as long as the loop has not run: a millisecond or so.
 func (p *Progress) Stamp() Stamp {

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"math"
 	"slices"
 
 	"github.com/weft/weft/wire"
@@ -22,23 +23,29 @@ type Count struct{ Messages, Bytes uint64 }
 
 func (c *Count) add(bytes int) { c.Messages, c.Bytes = c.Messages+1, c.Bytes+uint64(bytes) }
 
+// merge stops at the top, since a peer may claim any length and a counter must never wrap.
+func (c *Count) merge(other Count) {
+	c.Messages += other.Messages
+	c.Bytes = min(c.Bytes+min(other.Bytes, math.MaxInt64), math.MaxInt64)
+}
+
 // Traffic is what one side has begun, counted with its first frame.
 type Traffic [ways]Count
 
 func (t *Traffic) announced(manner wire.Manner, length int) {
 	if manner&wire.Pushed != 0 {
-		t[Pushed].add(length)
+		t[Pushed].merge(Count{1, uint64(length)})
 	} else {
-		t[Rendezvous].add(length)
+		t[Rendezvous].merge(Count{1, uint64(length)})
 	}
 }
 
 func (t *Traffic) accessed(frame *wire.Access) {
 	switch frame.Kind {
 	case wire.KindPut:
-		t[Puts].add(int(frame.Length))
+		t[Puts].merge(Count{1, frame.Length})
 	case wire.KindGet:
-		t[Gets].add(int(frame.Length))
+		t[Gets].merge(Count{1, frame.Length})
 	case wire.KindAtomic:
 		t[Atomics].add(int(frame.Width))
 	}
@@ -53,10 +60,8 @@ type Counters struct {
 // Add adds other to c.
 func (c *Counters) Add(other Counters) {
 	for way := range ways {
-		c.Sent[way].Messages += other.Sent[way].Messages
-		c.Sent[way].Bytes += other.Sent[way].Bytes
-		c.Received[way].Messages += other.Received[way].Messages
-		c.Received[way].Bytes += other.Received[way].Bytes
+		c.Sent[way].merge(other.Sent[way])
+		c.Received[way].merge(other.Received[way])
 	}
 	c.Stalls, c.Fallbacks = c.Stalls+other.Stalls, c.Fallbacks+other.Fallbacks
 }
@@ -86,6 +91,9 @@ func (l *Link) FellBack(from, reason string) {
 }
 
 func (l *Link) fellBack(from, reason string) {
+	if l.in.err != nil { // the hub has taken the link's final counts
+		return
+	}
 	i := slices.IndexFunc(l.in.fallbacks, func(f Fallback) bool { return f.From == from })
 	if i < 0 {
 		i, l.in.fallbacks = len(l.in.fallbacks), append(l.in.fallbacks, Fallback{From: from})

@@ -103,6 +103,7 @@ type Snapshot struct {
 	Fallbacks []Fallback
 	Flows     []FlowSnapshot
 	Sends     []Waiting
+	Sending   int
 	Landing   int
 }
 
@@ -127,9 +128,10 @@ func (l *Link) Snapshot() Snapshot {
 		s.Flows = append(s.Flows, FlowSnapshot{f.space.label(), f.balance.Left(), unspent, held, f.balance.Tight(), f.account.Tight()})
 	}
 	for pending := range l.out.pending.All {
-		waiting := Waiting{Space: pending.flow.space.label(), Tag: pending.status.Tag, Len: pending.status.Len, For: pending.awaits(), Since: pending.since.Time()}
-		if s.Sends = append(s.Sends, waiting); len(s.Sends) == maxListed {
-			break
+		if s.Sending++; s.Sending <= maxListed {
+			s.Sends = append(s.Sends, Waiting{
+				Space: pending.flow.space.label(), Tag: pending.status.Tag, Len: pending.status.Len, For: pending.awaits(), Since: pending.since.Time(),
+			})
 		}
 	}
 	l.unlockBoth()
@@ -138,11 +140,13 @@ func (l *Link) Snapshot() Snapshot {
 }
 
 func (s *send) awaits() string {
-	switch {
-	case s.stage == announced:
+	switch s.stage {
+	case announced:
 		return "a receive"
-	case s.stage == queued && s.flow.balance.Tight():
-		return "credit"
+	case queued: // so it waits for whatever the first in its line does
+		if _, _, price := s.flow.backlog.Front().plan(); !s.flow.balance.Covers(price) {
+			return "credit"
+		}
 	}
 	return "the lane"
 }
