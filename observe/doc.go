@@ -1,0 +1,6 @@
+// Package observe shows a worker's [weft.Stats] as OpenTelemetry metrics, as a web page and as
+// text, and carries trace context through the calls of package rpc.
+package observe
+
+// scope names this package to OpenTelemetry.
+const scope = "github.com/weft/weft/observe"
