@@ -50,11 +50,13 @@ func TestWorkerLeavesSignalsToTheProgram(t *testing.T) {
 	})
 }
 
-func TestWorkerOpensNoSocketUnasked(t *testing.T) {
+func TestWorkerOpensNoSocketUnaskedButThatForInspection(t *testing.T) {
 	wefttest.Guard(t)
 	before := wefttest.Snapshot(t)
-	wefttest.NewWorker(t)
+	wefttest.NewWorker(t, weft.Setting("WEFT_INSPECT", "false"))
 	require.NotContains(t, fmt.Sprint(before.Extra()), "socket")
+	wefttest.NewWorker(t)
+	require.Equal(t, 1, strings.Count(fmt.Sprint(before.Extra()), "socket"))
 }
 
 var lister = wefttest.NewRole("lister", func(s *stage) { s.Cue(strings.Join(wefttest.Descriptors(), ", ")) })

@@ -11,9 +11,13 @@ import (
 
 // Worker owns a set of endpoints, matches their messages and keeps them moving.
 // Most programs need one.
-type Worker struct{ engine *worker.Worker }
+type Worker struct {
+	engine     *worker.Worker
+	inspection inspection
+}
 
 // NewWorker starts a worker. It reads the WEFT_* settings, which options override, and opens no port.
+// Unless WEFT_INSPECT is false, `weft inspect` can show its [Stats] to the same user.
 func NewWorker(opts ...Option) (*Worker, error) {
 	given := workerOptions{settings: config.Options{}}
 	for _, opt := range opts {
@@ -40,7 +44,9 @@ func NewWorker(opts ...Option) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Worker{engine}, nil
+	w := &Worker{engine: engine}
+	w.inspection.open(w, &settings)
+	return w, nil
 }
 
 // Listen lets peers dial addr, a "host:port" whose port may be 0 to have one picked.
@@ -101,12 +107,17 @@ func (w *Worker) Subscribe(ctx context.Context, m Match, _ ...SubscribeOption) *
 // Shutdown closes the listeners, shuts every endpoint down and stops the worker. If it returns
 // nil, every send that succeeded on the endpoints that were still open has reached its peer. What had
 // arrived stays receivable. If ctx ends first the shutdown goes on, until [Worker.Close] cuts it short.
-func (w *Worker) Shutdown(ctx context.Context) error { return w.engine.Shutdown(ctx) }
+func (w *Worker) Shutdown(ctx context.Context) error {
+	err := w.engine.Shutdown(ctx)
+	w.inspection.closeAfter(w.engine.Stopped())
+	return err
+}
 
 // Close closes the listeners and endpoints and stops the worker, without waiting for any peer.
 // It may be repeated, and returns nil.
 func (w *Worker) Close() error {
 	w.engine.Close()
+	w.inspection.closeAfter(w.engine.Stopped())
 	return nil
 }
 

@@ -187,6 +187,9 @@ func (w *Worker) Close() {
 	w.hub.Discard()
 }
 
+// Stopped is closed once the worker has ended, in any way.
+func (w *Worker) Stopped() <-chan struct{} { return w.stopped }
+
 // await returns the actor's reply, or false if it stopped without one.
 func await[T any](w *Worker, reply <-chan T) (answer T, ok bool) {
 	select {

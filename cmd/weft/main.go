@@ -1,4 +1,4 @@
-// Command weft measures weft and says what it can use on this host.
+// Command weft measures weft, says what it can use on this host, and looks into running programs.
 package main
 
 import (
@@ -30,7 +30,7 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:               "weft",
-		Short:             "Measure weft, and see what it can use on this host",
+		Short:             "Measure weft, see what it can use on this host, and look into running programs",
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
@@ -38,7 +38,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nThe flags of %s are:\n%s", err, cmd.CommandPath(), strings.TrimRight(cmd.Flags().FlagUsages(), "\n"))
 	})
-	root.AddCommand(perfCommand(), infoCommand())
+	root.AddCommand(perfCommand(), infoCommand(), inspectCommand())
 	return root
 }
 

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/wefttest"
 )
 
 // With this set, the test binary is the tool, and so is the peer that it starts.
@@ -21,7 +23,7 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
-	os.Exit(m.Run())
+	wefttest.Main(m)
 }
 
 // tool returns a run of weft with only the given settings.

@@ -19,6 +19,7 @@ type Settings struct {
 	NetDevices                        Selection
 	PeerTimeout                       time.Duration
 	Insecure                          bool
+	Inspect                           bool
 	Pinned                            bool
 	ProgressCPUs                      []int
 	SocketDir                         string

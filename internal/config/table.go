@@ -43,6 +43,7 @@ const (
 	MaxUnmatched        Name = "WEFT_MAX_UNMATCHED"
 	MaxUnmatchedPerPeer Name = "WEFT_MAX_UNMATCHED_PER_PEER"
 	MaxMemory           Name = "WEFT_MAX_MEMORY"
+	Inspect             Name = "WEFT_INSPECT"
 	Log                 Name = "WEFT_LOG"
 )
 
@@ -153,6 +154,11 @@ var general = []definition{
 	{Overhead, "auto", "The work to assume for a frame: 2us for all lanes, or by device or transport, as in tcp=5us.",
 		func(s *Settings, text string) (err error) {
 			s.Overhead, err = parsePerLane(text, parseDuration)
+			return err
+		}},
+	{Inspect, "true", "Lets weft inspect show a worker's state to the same user. Linux only.",
+		func(s *Settings, text string) (err error) {
+			s.Inspect, err = parseSwitch(text)
 			return err
 		}},
 	{Log, "off", "Logs to standard error from this level up: debug, info, warn, error or off.",
