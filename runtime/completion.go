@@ -20,7 +20,6 @@ type Completion struct {
 	opened sync.Once // makes signal, unless reusable
 
 	reusable bool
-	owed     bool // the one waiter has parked, and must take a value from signal
 }
 
 // Reuse makes a new or finished completion pending, for a single waiter that waits to the end.
@@ -46,6 +45,7 @@ func (p *Progress) Finish(c *Completion) {
 	}
 	p.Readied()
 	if c.reusable {
+		p.waking.Add(1)
 		c.signal <- struct{}{}
 	} else {
 		close(c.signal)

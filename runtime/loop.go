@@ -96,7 +96,7 @@ func (l *loop) serve() (idleSince time.Duration, displaced bool) {
 		case l.readied.Load():
 			// Whoever was readied may be queued behind this goroutine.
 			if l.readied.Store(false); !l.pinned {
-				return idleSince, false
+				return idleSince, l.leaveToCrowd()
 			}
 			goruntime.Gosched()
 		case at-idleSince > l.spin.limit():
@@ -108,6 +108,16 @@ func (l *loop) serve() (idleSince time.Duration, displaced bool) {
 		}
 	}
 	return idleSince, false
+}
+
+// leaveToCrowd reports whether so many have been woken that some will soon poll. Arming the lanes
+// would then only make the peer ring.
+func (l *loop) leaveToCrowd() bool {
+	crowd := l.waking.Load() > 1
+	if crowd {
+		l.attended.Store(true)
+	}
+	return crowd
 }
 
 func (l *loop) standBy() {

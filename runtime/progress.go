@@ -41,6 +41,7 @@ type Progress struct {
 	spinners   atomic.Int32 // waiters that poll now
 	parked     atomic.Int32 // completions that somebody sleeps on
 	selected   atomic.Int32 // those of them whose Done channel was asked for
+	waking     atomic.Int32 // blocking calls that have been woken, and have yet to run
 	patience   patience
 	rough      atomic.Int64 // the time as the loop last saw it; 0 while that sleeps
 
@@ -120,6 +121,9 @@ func (p *Progress) Unfinished() {
 		p.unfinished.Store(true)
 	}
 }
+
+// Crowded reports whether blocking calls have been woken and have yet to run, so that more sends are likely to follow.
+func (p *Progress) Crowded() bool { return p.waking.Load() > 0 }
 
 // Readied tells spinners that a goroutine has been made runnable, and may need their thread.
 func (p *Progress) Readied() { p.readied.Store(true) }

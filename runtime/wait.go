@@ -27,21 +27,23 @@ var processSpinners atomic.Int32
 // Await waits until c is finished or ctx ends, and reports whether c is. The caller makes
 // passes itself for as long as that pays, and then parks.
 func (p *Progress) Await(ctx context.Context, c *Completion) bool {
-	if !c.owed {
-		for range quickPasses {
-			if c.Finished() {
-				p.leave()
-				return true
-			}
-			p.help(c)
+	for range quickPasses {
+		if c.Finished() {
+			p.leave()
+			return true
 		}
+		if p.waking.Load() > 0 {
+			// Those who have been woken have work to do, and the last of them polls for all.
+			return p.park(ctx, c, false)
+		}
+		p.help(c)
 	}
 	return p.awaitSlowly(ctx, c)
 }
 
 func (p *Progress) awaitSlowly(ctx context.Context, c *Completion) bool {
 	idleSince := now()
-	if !c.owed && p.enlist() {
+	if p.enlist() {
 		idleSince = p.spin(ctx, c, c.Finished)
 		p.dismiss()
 		if c.Finished() {
@@ -49,26 +51,46 @@ func (p *Progress) awaitSlowly(ctx context.Context, c *Completion) bool {
 			return true
 		}
 	}
+	finished := p.park(ctx, c, true)
+	if finished {
+		p.patience.learn(now() - idleSince)
+	}
+	return finished
+}
+
+func (p *Progress) park(ctx context.Context, c *Completion, handOver bool) bool {
 	var wake <-chan struct{}
 	switch {
 	case !c.reusable:
 		wake = p.open(c)
-	case c.owed || c.mark(parkedBit, &p.parked):
-		wake, c.owed = c.signal, true
+	case c.mark(parkedBit, &p.parked):
+		wake = c.signal
 	default:
 		return true
 	}
-	p.handOver()
-	select {
-	case <-wake:
-		p.patience.learn(now() - idleSince)
-		if c.reusable {
-			c.owed = false
-		}
-		return true
-	case <-ctx.Done():
-		return false
+	if handOver || p.waking.Load() == 0 {
+		p.handOver()
 	}
+	if done := ctx.Done(); done == nil {
+		<-wake
+	} else {
+		select {
+		case <-wake:
+		case <-done:
+			if !c.reusable {
+				return false
+			}
+			if c.state.CompareAndSwap(parkedBit, 0) {
+				p.parked.Add(-1)
+				return false
+			}
+			<-wake // Finish is about to send
+		}
+	}
+	if c.reusable && p.waking.Add(-1) == 0 {
+		p.leave()
+	}
+	return true
 }
 
 // Done returns a channel that is closed once c is finished. Whoever selects on it cannot

@@ -39,6 +39,9 @@ func (l *Lane) Next() ([]byte, int, error) {
 	return waiting[wire.PrefixLength:end], prefix.Bulk, nil
 }
 
+// Buffered implements transport.Batcher.
+func (l *Lane) Buffered() bool { return l.bulkLeft == 0 && l.hasFrame() }
+
 // hasFrame reports whether the buffer holds enough for the next call to get somewhere.
 func (l *Lane) hasFrame() bool {
 	if l.bulkLeft > 0 || l.in.len() < wire.PrefixLength {

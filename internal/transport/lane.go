@@ -124,3 +124,9 @@ type Host interface {
 	// A second call replaces the first. The watch ends before the lane is closed.
 	Watch(fd int, room bool) error
 }
+
+// Batcher is a lane that reads many frames at once.
+type Batcher interface {
+	// Buffered reports whether the next one has been read already. It runs under the baton.
+	Buffered() bool
+}

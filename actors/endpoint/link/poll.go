@@ -14,7 +14,9 @@ const framesPerPoll = 64
 
 // Poll implements runtime.Source.
 func (l *Link) Poll(until *runtime.Completion) (work int) {
-	if l.needsPush.Load() {
+	// A waiter that will find its frame at hand is working through a batch, whose answers can share a write.
+	gathering := until != nil && l.needsPush.Load() && l.batcher != nil && l.batcher.Buffered()
+	if l.needsPush.Load() && !gathering {
 		work += l.push() // what was held leaves before any time goes into reading
 	}
 	l.in.polling = true
@@ -25,7 +27,7 @@ func (l *Link) Poll(until *runtime.Completion) (work int) {
 	l.in.polling = false
 	if err != nil {
 		l.broke(err)
-	} else if n > 0 && l.needsPush.Load() {
+	} else if n > 0 && l.needsPush.Load() && (!gathering || !until.Finished()) {
 		work += l.push()
 	}
 	if l.in.moving > 0 || work > 0 && l.needsPush.Load() {

@@ -111,11 +111,12 @@ func (f *Flow) sendAtOnce(tag uint64, data []byte) bool {
 
 // writeAtOnce sends a frame that is a whole operation, unless it would have to wait.
 func (l *Link) writeAtOnce(head, body []byte) bool {
-	outcome := transport.Full
+	outcome, more := transport.Full, false
 	switch staged := l.out.staged.len(); {
 	case l.out.refusal != nil:
 	case !l.progress.Pinned() && staged == 0:
-		outcome = l.lane.Send(head, body, false)
+		more = l.traits.Syscalls && l.progress.Crowded()
+		outcome = l.lane.Send(head, body, more)
 	case l.progress.Pinned() && staged < maxStagedMessages:
 		l.out.staged.add(head, body)
 		outcome = transport.Held
@@ -123,7 +124,7 @@ func (l *Link) writeAtOnce(head, body []byte) bool {
 	if outcome == transport.Full {
 		return false
 	}
-	if outcome == transport.Held && l.askForPush() {
+	if outcome == transport.Held && l.askForPush() && !more {
 		l.progress.Summon() // the caller may go on to compute
 	}
 	l.out.serial++
