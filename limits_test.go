@@ -1,6 +1,7 @@
 package weft_test
 
 import (
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -134,6 +135,21 @@ func TestWhatAPeerLeftCountsAsMemoryUntilItsEndpointIsClosed(t *testing.T) {
 		<-b.Done()
 		turnsAway(t, server, "WEFT_MAX_MEMORY")
 		require.NoError(t, b.Close())
+		letsIn(t, server)
+	})
+}
+
+func TestSpacesThatOnlyAPeerKnowsCountAsMemory(t *testing.T) {
+	transports.Remote().Auto().Run(t, func(t *testing.T) {
+		server := wefttest.Listen(t, weft.Setting("WEFT_MAX_MEMORY", "1M"))
+		a, b := server.Connect(t)
+		for i := range 1<<20/(64<<10) + 1 {
+			space, err := a.Worker.Space(strconv.Itoa(i))
+			require.NoError(t, err)
+			a.In(space)
+		}
+		<-b.Done()
+		require.ErrorContains(t, b.Err(), "WEFT_MAX_MEMORY")
 		letsIn(t, server)
 	})
 }

@@ -188,6 +188,7 @@ func (l *Link) endSends(how outcome) {
 func (l *Link) endReceives(how outcome) {
 	if l.in.err = how.err; l.WasEstablished() {
 		l.hub.resting -= l.traits.Resting
+		l.hub.promised -= l.in.promised
 		l.hub.links.Remove(&l.in.hubNode)
 		l.hub.past.Add(l.counters())
 	}

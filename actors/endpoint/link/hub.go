@@ -35,6 +35,7 @@ type Hub struct {
 	past      Counters         // of those that have
 	pool      credit.Pool
 	resting   int              // the memory of all first lanes at rest
+	promised  int              // the credit of peers in spaces that were not open when they named them
 	tight     chain.List[Flow] // told to keep their payloads, until the pool has room again
 	err       error            // for receives from any peer that find no message
 	discarded bool             // nothing that arrived is receivable any more
@@ -98,12 +99,15 @@ func (h *Hub) report(err error) {
 // Discarded is closed once the worker has been closed.
 func (h *Hub) Discarded() <-chan struct{} { return h.dropped }
 
-// Memory returns about how much the worker holds: unmatched messages, and its lanes at rest.
+// Memory returns about how much the worker holds: unmatched messages, its lanes at rest, and what
+// peers may send to spaces of their own choosing.
 func (h *Hub) Memory() int {
 	h.progress.Lock()
 	defer h.progress.Unlock()
-	return h.pool.Kept() + h.resting
+	return h.memory()
 }
+
+func (h *Hub) memory() int { return h.pool.Kept() + h.resting + h.promised }
 
 // Credit returns the cost of all unmatched messages, and how much of the pool senders have borrowed.
 func (h *Hub) Credit() (kept, lent int) {

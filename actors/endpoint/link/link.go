@@ -38,8 +38,9 @@ type Link struct {
 	// Fixed by Attach.
 	path     // the first
 	identity guard.Identity
-	puller   transport.Puller // nil if its lane is none
-	sharer   transport.Sharer // likewise
+	puller   transport.Puller  // nil if its lane is none
+	sharer   transport.Sharer  // likewise
+	batcher  transport.Batcher // likewise
 
 	// These change under both locks, so either suffices to read them.
 	rails []*rail
@@ -70,6 +71,7 @@ type receiving struct {
 	pool        credit.Pool // the peer's part of the worker's
 	pressed     bool        // some flow is tight for want of room in that
 	gauge       cost.Gauge
+	promised    int // its part of the hub's
 	traffic     Traffic
 	fallbacks   []Fallback
 	hubNode     chain.Node[Link]
@@ -174,6 +176,7 @@ func (l *Link) Attach(wiring Wiring) error {
 	}
 	l.puller, _ = l.lane.(transport.Puller)
 	l.sharer, _ = l.lane.(transport.Sharer)
+	l.batcher, _ = l.lane.(transport.Batcher)
 	l.identity = wiring.Identity
 	l.hub.resting += l.traits.Resting
 	l.hub.links.Push(&l.in.hubNode, l)

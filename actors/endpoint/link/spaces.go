@@ -180,6 +180,13 @@ func (l *Link) onDeclare(frame []byte) error {
 	case declare.Space != wire.FirstNamedSpace+wire.Space(len(l.in.declared)):
 		return fmt.Errorf("it declared space %d out of turn", declare.Space)
 	}
+	if s := l.hub.named[declare.Name]; s == nil || !s.opened {
+		if l.hub.memory() >= l.hub.settings.MaxMemory {
+			return fmt.Errorf("it uses a space that is not open here, for which %s leaves no room", config.MaxMemory)
+		}
+		l.in.promised += wire.InitialCredit
+		l.hub.promised += wire.InitialCredit
+	}
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
 	f := l.flowIn(l.hub.space(declare.Name))
