@@ -14,7 +14,7 @@ const (
 	stake = 2 * patience
 )
 
-// pace decides whether a method is quick enough to run on the goroutine that reads its connection.
+// pace decides whether a method is so quick that nobody need read its connection while it runs.
 // It keeps an account, so that slow calls delay the others by a microsecond a call at most.
 // Updates may race: it only steers.
 type pace struct{ balance atomic.Int64 }

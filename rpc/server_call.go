@@ -28,8 +28,7 @@ type serverCall struct {
 	in, out        *scratch
 	inbound        inbound // of a stream
 
-	// Guarded by the connection's mutex.
-	answered, abandoned bool
+	abandoned bool // by its client; guarded by the connection's mutex
 }
 
 var (
@@ -44,7 +43,7 @@ func newServerCall(c *serverConn, message *weft.Message) *serverCall {
 	return call
 }
 
-// prepare does what needs no waiting, and reports whether the reader should run the call itself.
+// prepare does what needs no waiting, and reports whether the call should be quick.
 func (c *serverCall) prepare() (quick bool) {
 	status := c.message.Status()
 	_, headerLength, _ := parseCallTag(status.Tag)
@@ -130,7 +129,7 @@ func (c *serverCall) await() error {
 	return nil
 }
 
-// serve runs the call and answers it. It reports whether it ran on the reader, and that was not replaced.
+// serve runs the call and answers it. It reports whether its goroutine still is the reader.
 func (c *serverCall) serve() (stillReader bool) {
 	err, returned := errGoexit, false
 	defer func() {
@@ -142,8 +141,11 @@ func (c *serverCall) serve() (stillReader bool) {
 			go c.conn.read()
 		}
 		if c.started {
-			c.inbound.drain(c.pipe)
-			c.conn.forgetStream(c.id)
+			c.conn.draining.Add(1)
+			go func() {
+				c.inbound.drain(c.pipe)
+				c.conn.draining.Add(-1)
+			}()
 		}
 	}()
 	c.out = newScratch()

@@ -3,6 +3,7 @@ package rpc
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/weft/weft"
@@ -11,14 +12,16 @@ import (
 // A reader that a handler has held for this long is replaced.
 const patience = 500 * time.Microsecond
 
-// serverConn is one client's connection. One goroutine at a time reads its calls.
+// serverConn is one client's connection. One goroutine at a time reads its calls, and runs each itself,
+// since that is soonest. Another takes over the reading meanwhile, unless the method is known to be quick.
 type serverConn struct {
 	server      *Server
 	endpoint    *weft.Endpoint
 	calls, data *weft.Flow
+	draining    atomic.Int32 // streams that have been answered, and whose client has yet to release them
 
 	mu       sync.Mutex
-	open     map[uint64]*serverCall // that have a goroutine of their own
+	open     map[uint64]*serverCall // whose goroutine has been relieved
 	inline   *serverCall            // that the reader is running
 	watchdog *time.Timer
 	watching bool
@@ -52,11 +55,11 @@ func (c *serverConn) read() {
 	}
 }
 
-// accept starts a call, and reports whether its goroutine still is the reader.
+// accept runs a call, and reports whether its goroutine still is the reader.
 func (c *serverConn) accept(call *serverCall) bool {
 	quick := call.prepare()
 	c.mu.Lock()
-	if c.sealed || len(c.open) >= maxOpenAtServer || c.open[call.id] != nil {
+	if c.sealed || len(c.open)+int(c.draining.Load()) >= maxOpenAtServer || c.open[call.id] != nil {
 		broke := !c.sealed
 		c.mu.Unlock()
 		if call.releaseRequest(); broke {
@@ -64,13 +67,10 @@ func (c *serverConn) accept(call *serverCall) bool {
 		}
 		return !broke
 	}
-	if c.busy++; !quick {
-		c.open[call.id] = call
-		c.mu.Unlock()
-		go call.serve()
-		return true
-	}
-	if c.inline = call; !c.watching {
+	c.busy++
+	if c.inline = call; !quick {
+		go c.relieve(call)
+	} else if !c.watching {
 		c.watch()
 	}
 	c.mu.Unlock()
@@ -79,24 +79,35 @@ func (c *serverConn) accept(call *serverCall) bool {
 
 func (c *serverConn) watch() {
 	if c.watching = true; c.watchdog == nil {
-		c.watchdog = time.AfterFunc(patience, c.relieve)
+		c.watchdog = time.AfterFunc(patience, c.check)
 	} else {
 		c.watchdog.Reset(patience)
 	}
 }
 
-// relieve becomes the reader, if a handler holds that up.
-func (c *serverConn) relieve() {
+// check relieves a reader whose call should have been quick.
+func (c *serverConn) check() {
 	c.mu.Lock()
 	call := c.inline
 	stuck := call != nil && sinceEpoch()-call.began >= patience
-	if c.watching = false; stuck {
-		c.open[call.id], c.inline = call, nil
-	} else if call != nil {
+	if c.watching = false; call != nil && !stuck {
 		c.watch()
 	}
 	c.mu.Unlock()
 	if stuck {
+		c.relieve(call)
+	}
+}
+
+// relieve becomes the reader, if that is still running call.
+func (c *serverConn) relieve(call *serverCall) {
+	c.mu.Lock()
+	running := c.inline == call
+	if running {
+		c.open[call.id], c.inline = call, nil
+	}
+	c.mu.Unlock()
+	if running {
 		c.read()
 	}
 }
@@ -104,13 +115,12 @@ func (c *serverConn) relieve() {
 func (c *serverConn) cancel(id uint64, expired bool) {
 	c.mu.Lock()
 	call := c.open[id]
-	running := call != nil && !call.answered
-	if running {
+	if call != nil {
 		call.abandoned = true
 	}
 	c.mu.Unlock()
 	switch {
-	case !running:
+	case call == nil:
 		pipe{flow: c.data, id: id}.say(nil, released)
 	case expired:
 		call.expire()
@@ -122,11 +132,10 @@ func (c *serverConn) cancel(id uint64, expired bool) {
 // answered says that a call's outcome has been sent, and reports whether the reader was running it.
 func (c *serverConn) answered(call *serverCall) (inline bool) {
 	c.mu.Lock()
-	call.answered = true
 	c.busy--
 	if inline = c.inline == call; inline {
 		c.inline = nil
-	} else if !call.started {
+	} else {
 		delete(c.open, call.id)
 	}
 	abandoned := call.abandoned
@@ -138,12 +147,6 @@ func (c *serverConn) answered(call *serverCall) (inline bool) {
 		c.partIfIdle()
 	}
 	return inline
-}
-
-func (c *serverConn) forgetStream(id uint64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.open, id)
 }
 
 // partIfIdle shuts the connection down, unless a call has yet to be answered.
