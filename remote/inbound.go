@@ -60,6 +60,9 @@ func (in *inbound) serve(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		// Waking an actor wakes an idle thread, which can take this one's core only to nap on it.
+		// Woken for the reader instead, that thread has work, and the actor's start is free.
+		runtime.Gosched()
 		size := message.Status().Len
 		if err := in.take(ctx, message); err != nil {
 			return err

@@ -26,6 +26,7 @@ type outbound struct {
 	address  string
 	abort    context.CancelCauseFunc
 	summons  chan struct{} // wakes the writer
+	curious  chan struct{} // wakes the reader of the listener's frames
 	draining chan struct{} // closed at the node's shutdown
 	settled  chan struct{} // closed once each letter has been sent, or is dead
 	gone     chan struct{} // closed once the end has been announced
@@ -41,6 +42,7 @@ type outbound struct {
 	burst    burst
 	watches  map[watch]*actor.PID
 	free     bool      // a sender may write: the flow is ready, and no batch is under way
+	reading  bool      // the listener's frames are being waited for
 	summoned bool      // the writer will look at the queue again
 	begun    *transfer // by a sender, and left for the writer to wait for
 }
@@ -61,7 +63,8 @@ func (r *Remote) outboundTo(address string) (*outbound, error) {
 	ctx, abort := context.WithCancelCause(context.Background())
 	o := &outbound{
 		remote: r, address: address, abort: abort, summoned: true, watches: map[watch]*actor.PID{},
-		summons: make(chan struct{}, 1), draining: make(chan struct{}), settled: make(chan struct{}), gone: make(chan struct{}),
+		summons: make(chan struct{}, 1), curious: make(chan struct{}, 1),
+		draining: make(chan struct{}), settled: make(chan struct{}), gone: make(chan struct{}),
 	}
 	r.outbounds[address] = o
 	go func() {
@@ -88,7 +91,7 @@ func (o *outbound) run(ctx context.Context) error {
 	o.remote.system.EventStream.Publish(&EndpointConnectedEvent{Address: o.address})
 	o.flow = endpoint.In(o.remote.space)
 	listening.Go(func() {
-		if err := o.readControl(ctx); !errors.Is(err, weft.ErrClosed) {
+		if err := o.readControl(ctx, endpoint); !errors.Is(err, weft.ErrClosed) {
 			o.abort(err)
 		}
 	})

@@ -41,6 +41,7 @@ func (o *outbound) post(l letter, record *frame.Record) error {
 	}
 	o.pressure.accepted += int64(o.queue.add(l, record, config.EndpointWriterBatchSize))
 	o.dispatch()
+	o.askForNews()
 	return nil
 }
 

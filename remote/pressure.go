@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -37,6 +36,9 @@ func (p *pressure) obstacle(target string, queueFull bool) *stall {
 	}
 	return nil
 }
+
+// expectsNews reports whether senders wait for the listener's frames, or soon will.
+func (p *pressure) expectsNews() bool { return p.accepted-p.acked >= frame.Window/2 || len(p.held) > 0 }
 
 func (p *pressure) changes() <-chan struct{} {
 	if p.changed == nil {
@@ -85,21 +87,4 @@ func (p *pressure) apply(tag weft.Tag, body []byte) error {
 		return fmt.Errorf("%w: the tag %d", frame.ErrMalformed, tag)
 	}
 	return nil
-}
-
-// readControl runs none of the program's code, so the peer's reader never waits for that.
-func (o *outbound) readControl(ctx context.Context) error {
-	buf := make([]byte, frame.MaxName)
-	for {
-		status, err := o.flow.Recv(ctx, weft.Any(), buf)
-		if err != nil {
-			return err
-		}
-		o.mu.Lock()
-		err = o.pressure.apply(status.Tag, buf[:status.Len])
-		o.mu.Unlock()
-		if err != nil {
-			return err
-		}
-	}
 }

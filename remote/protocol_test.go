@@ -128,6 +128,7 @@ func TestAListenerThatBreaksTheProtocolCountsAsLost(t *testing.T) {
 			n, server := startNode(t), wefttest.Listen(t)
 			pid := actor.NewPID(server.Address(), "any")
 			n.watch(pid)
+			flood(n, pid, 1, frame.Window) // after which it needs to hear from the listener
 			side := server.Accept(t)
 			p := newRawPeer(t, side.Worker, side.Endpoint)
 			for tag, data := range frames {

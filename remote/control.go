@@ -1,0 +1,89 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/remote/internal/frame"
+)
+
+const (
+	// Frames that nobody needs yet are cleared away this often.
+	tidyInterval = 5 * time.Second
+	maxNews      = 1024
+)
+
+// news is one of the listener's frames.
+type news struct {
+	tag  weft.Tag
+	body []byte
+}
+
+// askForNews runs under the lock.
+func (o *outbound) askForNews() {
+	if !o.reading && o.pressure.expectsNews() {
+		o.reading = true
+		select {
+		case o.curious <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// readControl applies the listener's frames. It waits in weft only while they are needed: a waiter
+// polls for the whole worker, and each message would then cost its own reader a wake-up.
+func (o *outbound) readControl(ctx context.Context, endpoint *weft.Endpoint) error {
+	buf, tidy := make([]byte, frame.MaxName), time.NewTicker(tidyInterval)
+	defer tidy.Stop()
+	for needed := false; ; {
+		if !needed {
+			select {
+			case <-o.curious:
+			case <-tidy.C:
+			case <-endpoint.Done():
+				return endpoint.Err()
+			}
+		}
+		all, err := o.gather(ctx, buf, needed)
+		if err != nil {
+			return err
+		}
+		if needed, err = o.learn(all); err != nil {
+			return err
+		}
+	}
+}
+
+// gather takes the frames that have arrived, and may wait for the first.
+func (o *outbound) gather(ctx context.Context, buf []byte, wait bool) (all []news, err error) {
+	for len(all) < maxNews {
+		request := o.flow.StartRecv(ctx, weft.Any(), weft.Bytes(buf))
+		if !wait || len(all) > 0 {
+			request.Cancel()
+		}
+		status, err := request.Wait()
+		if errors.Is(err, context.Canceled) && ctx.Err() == nil {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, news{status.Tag, bytes.Clone(buf[:status.Len])})
+	}
+	return all, nil
+}
+
+// learn applies frames together, so that no sender meets a hold that is long over.
+func (o *outbound) learn(all []news) (needsMore bool, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, n := range all {
+		if err := o.pressure.apply(n.tag, n.body); err != nil {
+			return false, err
+		}
+	}
+	o.reading = o.pressure.expectsNews()
+	return o.reading, nil
+}
