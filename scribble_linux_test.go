@@ -40,13 +40,14 @@ var scribbler = wefttest.NewPeer("scribbler", func(s *stage, here side) {
 	s.Linger()
 })
 
-// unixSocket returns the one Unix socket that the process has.
+// unixSocket returns the one connected Unix socket that the process has.
 func unixSocket(s *stage) int {
 	var found []int
 	for _, open := range wefttest.Descriptors() {
 		var fd int
 		_, _ = fmt.Sscan(open, &fd)
-		if domain, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DOMAIN); err == nil && domain == unix.AF_UNIX {
+		peer, _ := unix.Getpeername(fd)
+		if _, ok := peer.(*unix.SockaddrUnix); ok {
 			found = append(found, fd)
 		}
 	}

@@ -32,7 +32,7 @@ func TestStatsSayThatASendWaitsForAFullLane(t *testing.T) {
 			for range 1000 { // puts need no credit
 				here.StartPut(t.Context(), key, 0, data)
 			}
-			here.StartSend(t.Context(), 1, weft.Bytes(nil))
+			here.StartSend(t.Context(), 1, data) // a smaller one may fit where a put does not
 			sends = here.Stats().Sends
 			return len(sends) > 1
 		})
