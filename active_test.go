@@ -132,6 +132,7 @@ func TestPlaceChoosesWhereAPayloadLandsOrRefusesIt(t *testing.T) {
 		m := <-messages
 		activated(t, m, whole, large)
 		require.Same(t, &memory[0], &m.Data[0])
+		b.Seen()
 
 		require.NoError(t, activate(a, 1, inPieces, large))
 		require.Nil(t, (<-messages).Data)
@@ -146,6 +147,7 @@ func TestPlaceChoosesWhereAPayloadLandsOrRefusesIt(t *testing.T) {
 }
 
 func TestSlowHandlerStopsNoProgressAndAFloodBehindItWaits(t *testing.T) {
+	scaleLimits(t)
 	transports.Pairs(t, func(t *testing.T, a, b side) {
 		var count atomic.Int64
 		release := make(chan struct{})

@@ -81,7 +81,7 @@ func hostClock(t wefttest.T) int64 {
 // callAtRandom makes bursts of calls, with pauses that let the processes without a core have a turn.
 func callAtRandom(t wefttest.T, kinds int, do func(wordCall) uint64) (calls []wordCall) {
 	var last uint64
-	for i := range 1000 {
+	for i := range max(scaled(1000), 250) {
 		c := wordCall{Kind: rand.IntN(kinds), Operand: rand.Uint64(), Compare: last, Start: hostClock(t)}
 		c.Found = do(c)
 		c.End = hostClock(t)

@@ -36,7 +36,7 @@ func flood(t wefttest.T, from side, count, size int) []*weft.Request {
 	for i := range sends {
 		sends[i] = from.StartSend(context.Background(), weft.Tag(i), data)
 	}
-	for i := 0; i < count; i += 1000 {
+	for i := 0; i < count; i += 100 {
 		select {
 		case <-sends[i].Done():
 		case <-time.After(100 * time.Millisecond):
@@ -58,8 +58,9 @@ var flooder = wefttest.NewPeer("flooder", func(s *stage, here side) {
 })
 
 func TestLateReceiverStaysBoundedAndGetsEverythingInOrder(t *testing.T) {
-	for name, load := range map[string]struct{ count, size int }{"tiny": {overflow, 8}, "8KiB": {18_000, 8 << 10}} {
+	for name, load := range map[string]struct{ count, size int }{"tiny": {scaled(overflow), 8}, "8KiB": {scaled(18_000), 8 << 10}} {
 		t.Run(name, func(t *testing.T) {
+			scaleLimits(t)
 			t.Setenv("FLOOD_COUNT", strconv.Itoa(load.count))
 			t.Setenv("FLOOD_SIZE", strconv.Itoa(load.size))
 			transports.Peers(t, flooder, func(t *testing.T, here side, peer *process) {
@@ -92,10 +93,11 @@ func TestUnmatchedLargeMessagesStayWithTheirSender(t *testing.T) {
 }
 
 func TestStalledSenderHoldsUpNobodyElse(t *testing.T) {
+	scaleLimits(t)
 	transports.Auto().Run(t, func(t *testing.T) {
 		server := wefttest.Listen(t)
 		loud, fromLoud := server.Connect(t)
-		sends := flood(t, loud, overflow, 8)
+		sends := flood(t, loud, scaled(overflow), 8)
 
 		t.Log("another peer keeps a window of its own, and the way back is open")
 		quiet, fromQuiet := server.Connect(t)
@@ -110,6 +112,6 @@ func TestStalledSenderHoldsUpNobodyElse(t *testing.T) {
 
 		t.Log("and the receiver can still shut down")
 		require.NoError(t, fromLoud.Shutdown(t.Context()))
-		wefttest.Fails(t, sends[overflow-1], weft.ErrClosed, weft.ErrNotSent)
+		wefttest.Fails(t, sends[len(sends)-1], weft.ErrClosed, weft.ErrNotSent)
 	})
 }

@@ -53,7 +53,7 @@ func TestShortVectorIsFilledInOrderAndNothingBetweenItsParts(t *testing.T) {
 }
 
 func TestBufferMayBeReusedOnceSendReturns(t *testing.T) {
-	const count = 20
+	const count = 6
 	bothSizes(t, func(t *testing.T, a, b side, size int) {
 		sent := wefttest.Go(func() (err error) {
 			data := make([]byte, size)

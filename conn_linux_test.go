@@ -46,5 +46,6 @@ func TestConnReadReturnsAtItsDeadlineThoughThePeerFroze(t *testing.T) {
 		peer.Kill()
 		_, err = conn.Read(got)
 		require.ErrorIs(t, err, weft.ErrPeerLost)
+		require.NotErrorIs(t, err, io.EOF)
 	})
 }

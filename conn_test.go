@@ -1,6 +1,7 @@
 package weft_test
 
 import (
+	"context"
 	"io"
 	"net"
 	"os"
@@ -133,4 +134,16 @@ func TestConnListenerEndsAsASocketDoes(t *testing.T) {
 	require.ErrorIs(t, <-accepted, net.ErrClosed)
 	_, err = w.DialConn(t.Context(), listener.Addr().String())
 	require.ErrorIs(t, err, weft.ErrUnreachable)
+}
+
+func TestDialConnTimesOutAsASocketDoes(t *testing.T) {
+	wefttest.Guard(t)
+	silent, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer silent.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	_, err = wefttest.NewWorker(t).DialConn(ctx, silent.Addr().String())
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	require.True(t, os.IsTimeout(err), err)
 }

@@ -150,7 +150,7 @@ func TestDiallerKilledDuringWireupIsNeverAccepted(t *testing.T) {
 func TestListenerKilledDuringWireupFailsTheDial(t *testing.T) {
 	transports.Remote().Run(t, func(t *testing.T) {
 		w := wefttest.NewWorker(t)
-		for step, kind := range map[string]error{"2": weft.ErrUnreachable, "4": weft.ErrPeerLost} { // before and after its welcome
+		for step, kind := range map[string]error{"2": weft.ErrUnreachable, "6": weft.ErrPeerLost} { // before and after its welcome
 			peer := wefttest.Spawn(t, stalledListener, step)
 			address := peer.Next()
 			dialled := wefttest.Go(func() error { _, err := w.Dial(t.Context(), address); return err })

@@ -93,3 +93,18 @@ func echoes(t *testing.T, here side, size int) {
 	here.Say(t, 903, size)
 	wefttest.Expect(t, here, weft.Exact(903), 903, size)
 }
+
+// scaled shrinks a crowd for -short and -race.
+func scaled(count int) int {
+	if wefttest.Light() {
+		return count / 25
+	}
+	return count
+}
+
+// scaleLimits lets a scaled flood overflow the test's workers.
+func scaleLimits(t *testing.T) {
+	if wefttest.Light() {
+		t.Setenv("WEFT_MAX_UNMATCHED_PER_PEER", "1M")
+	}
+}

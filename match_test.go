@@ -53,7 +53,7 @@ const crowd = 100_000
 
 func TestCrowdOfPostedReceivesIsMatchedInReverse(t *testing.T) {
 	transports.Pairs(t, func(t *testing.T, a, b side) {
-		ctx, bufs, recvs := context.Background(), make([][8]byte, crowd), make([]*weft.Request, crowd)
+		ctx, bufs, recvs := context.Background(), make([][8]byte, scaled(crowd)), make([]*weft.Request, scaled(crowd))
 		for i := range recvs {
 			recvs[i] = b.StartRecv(ctx, weft.Exact(weft.Tag(i)), weft.Bytes(bufs[i][:]))
 		}
@@ -69,11 +69,11 @@ func TestCrowdOfPostedReceivesIsMatchedInReverse(t *testing.T) {
 
 func TestCrowdOfUnmatchedMessagesIsMatchedInReverse(t *testing.T) {
 	transports.Pairs(t, func(t *testing.T, a, b side) {
-		for i := range crowd {
+		for i := range scaled(crowd) {
 			sendNumber(t, a, i)
 		}
 		buf := make([]byte, 8)
-		for i := crowd - 1; i >= 0; i-- {
+		for i := scaled(crowd) - 1; i >= 0; i-- {
 			_, err := b.Recv(context.Background(), weft.Exact(weft.Tag(i)), buf)
 			checkNumber(t, i, buf, err)
 		}

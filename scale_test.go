@@ -11,14 +11,6 @@ import (
 	"github.com/weft/weft/internal/wefttest"
 )
 
-// scaled shrinks a crowd for -short and -race.
-func scaled(count int) int {
-	if wefttest.Light() {
-		return count / 25
-	}
-	return count
-}
-
 // echoToAll answers each message from any peer with itself, for as long as the process lives.
 func echoToAll(s *stage, w *weft.Worker) {
 	for {

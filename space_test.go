@@ -46,6 +46,7 @@ func TestNoWildcardTakesAnotherSpacesMessage(t *testing.T) {
 }
 
 func TestFloodInOneSpaceStallsNoOther(t *testing.T) {
+	scaleLimits(t)
 	transports.Pairs(t, func(t *testing.T, a, b side) {
 		loud, data := flowIn(t, a, "loud"), wefttest.Payload(1, 8<<10)
 		sent := untilStalled(t, len(data), func(ctx context.Context) error { return loud.Send(ctx, 1, data) })

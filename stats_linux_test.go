@@ -23,8 +23,9 @@ var regionLender = wefttest.NewPeer("stats lender", func(s *stage, here side) {
 	s.Linger()
 })
 
+// In pinned mode, small sends are staged until their credit has run out.
 func TestStatsSayThatASendWaitsForAFullLane(t *testing.T) {
-	transports.Peers(t, regionLender, func(t *testing.T, here side, peer *process) {
+	transports.Auto().Peers(t, regionLender, func(t *testing.T, here side, peer *process) {
 		key, data := here.TakeKey(t), weft.Bytes(make([]byte, 4096))
 		peer.Freeze()
 		var sends []weft.WaitingSend

@@ -126,7 +126,8 @@ func TestLostPeerIsNoEndOfStream(t *testing.T) {
 }
 
 func TestRestingReaderStallsNoTagsAndDeadlinesLoseNoByte(t *testing.T) {
-	data := bytes.Repeat(wefttest.Payload(1, 1<<20+1), 52) // more than a worker keeps unread
+	scaleLimits(t)
+	data := bytes.Repeat(wefttest.Payload(1, 1<<20+1), scaled(52)) // more than a worker keeps unread
 	transports.Pairs(t, func(t *testing.T, a, b side) {
 		_, err := b.Stream(brief(t)).Read(make([]byte, 1))
 		require.ErrorIs(t, err, context.DeadlineExceeded)
