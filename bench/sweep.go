@@ -26,7 +26,7 @@ var (
 )
 
 // A sweep has many points, so each gets this fraction of a run's time.
-const sweepDivisor = 15
+const sweepDivisor = 2
 
 // sweep is a row whose target bounds, at every size, the time of the protocol that weft chooses
 // divided by that of the best one forced by hand.

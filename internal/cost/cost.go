@@ -39,7 +39,8 @@ const (
 var recopied = [Goals]float64{Balanced: 0.3, Latency: 0.05, Bandwidth: 1}
 
 const (
-	copyBandwidth = 20e9
+	// Of that second copy, into memory that must be allocated and cleared first.
+	copyBandwidth = 8e9
 	// What both sides spend on a rendezvous beside its frames, in seconds.
 	rendezvousWork = 1.5e-6
 	// Pushed payloads take the receiver's memory, so unless told otherwise larger ones wait.

@@ -47,7 +47,7 @@ func TestDearerRoundTripsAndAWishForLatencyPushMore(t *testing.T) {
 	pushed := func(l Lane, goal Goal) int { return Build([]Lane{l}, goal, Auto).Limit(Push) }
 	require.IsIncreasing(t, []int{pushed(near, Bandwidth), pushed(near, Balanced), pushed(near, Latency)})
 	require.Equal(t, maxPush, pushed(far, Balanced))
-	require.Equal(t, 29<<10, pushed(Lane{Bandwidth: 1e9}, Bandwidth), "with free trips, only the work of a rendezvous is saved")
+	require.Equal(t, 11<<10, pushed(Lane{Bandwidth: 1e9}, Bandwidth), "with free trips, only the work of a rendezvous is saved")
 }
 
 func TestTimeIsATripOrThreeAndTheBytes(t *testing.T) {
