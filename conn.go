@@ -24,10 +24,16 @@ type Conn struct {
 func (w *Worker) DialConn(ctx context.Context, addr string, opts ...DialOption) (net.Conn, error) {
 	e, err := w.Dial(ctx, addr, opts...)
 	if err != nil {
-		return nil, &net.OpError{Op: "dial", Net: "weft", Err: err}
+		return nil, &net.OpError{Op: "dial", Net: "weft", Err: dialError{err}}
 	}
 	return &Conn{endpoint: e}, nil
 }
+
+// dialError has a Timeout, which [net.OpError] does not look for in what an error wraps.
+type dialError struct{ error }
+
+func (e dialError) Unwrap() error { return e.error }
+func (e dialError) Timeout() bool { return errors.Is(e.error, context.DeadlineExceeded) }
 
 // ListenConn is [Worker.Listen] for a program that wants a [net.Listener]. Its connections are each a [*Conn].
 func (w *Worker) ListenConn(addr string, opts ...ListenOption) (net.Listener, error) {
