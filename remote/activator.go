@@ -43,7 +43,7 @@ func (r *Remote) activate(ctx actor.Context) {
 		response.StatusCode = ResponseStatusCodePROCESSNAMEALREADYEXIST.ToInt32()
 	default:
 		if !errors.As(err, &refusal) || !refusal.DoNotPanic {
-			r.report("remote: a spawn failed", "kind", request.Kind, "error", err)
+			r.report("remote: a spawn failed", "kind", request.GetKind(), "error", err)
 		}
 		response = &ActorPidResponse{StatusCode: refusal.Code}
 	}
@@ -52,7 +52,7 @@ func (r *Remote) activate(ctx actor.Context) {
 
 func (r *Remote) spawnChild(ctx actor.Context, request *ActorPidRequest) (pid *actor.PID, err error) {
 	defer panicAsError(&err)
-	props, name := r.propsOf(request.Kind), request.Name
+	props, name := r.propsOf(request.GetKind()), request.GetName()
 	switch {
 	case props == nil:
 		return nil, errors.New("no such kind is registered")

@@ -38,8 +38,8 @@ func (o *outbound) askForNews() {
 func (o *outbound) readControl(ctx context.Context, endpoint *weft.Endpoint) error {
 	buf, tidy := make([]byte, frame.MaxName), time.NewTicker(tidyInterval)
 	defer tidy.Stop()
-	for needed := false; ; {
-		if !needed {
+	for needed, backlog := false, false; ; {
+		if !needed && !backlog {
 			select {
 			case <-o.curious:
 			case <-tidy.C:
@@ -54,6 +54,7 @@ func (o *outbound) readControl(ctx context.Context, endpoint *weft.Endpoint) err
 		if needed, err = o.learn(all); err != nil {
 			return err
 		}
+		backlog = len(all) == maxNews // which takes credit from the worker's other peers
 	}
 }
 

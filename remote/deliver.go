@@ -47,6 +47,7 @@ func (in *inbound) reachable(pid *actor.PID) *actor.PID {
 
 // deliver hands on the decoder's record. An error ends the connection.
 func (in *inbound) deliver() error {
+	defer in.survive()
 	in.follow()
 	d, l := &in.decoder, letter{target: in.route.target}
 	if d.HasSender {
@@ -69,11 +70,27 @@ func (in *inbound) deliver() error {
 	} else if err != nil {
 		return err
 	}
-	if l.sender != nil || d.Header != nil {
-		l.message = &actor.MessageEnvelope{Header: d.Header, Message: l.message, Sender: l.sender}
+	if err := in.send(l); err != nil {
+		in.reject(l, err)
+	}
+	return nil
+}
+
+// send fails if the target panics, as a guardian does at any user message.
+func (in *inbound) send(l letter) (err error) {
+	defer panicAsError(&err)
+	if header := in.decoder.Header; l.sender != nil || header != nil {
+		l.message = &actor.MessageEnvelope{Header: header, Message: l.message, Sender: l.sender}
 	}
 	in.remote.system.Root.Send(l.target, l.message)
 	return nil
+}
+
+// survive is deferred, since a dead letter is answered to whichever process the peer names.
+func (in *inbound) survive() {
+	if reason := recover(); reason != nil {
+		in.remote.report("remote: delivering a message has panicked", "from", in.origin.address, "to", in.decoder.Target.ID, "panic", reason)
+	}
 }
 
 func (in *inbound) decode() (message any, err error) {

@@ -42,7 +42,8 @@ func (l letter) encode(record *frame.Record, serializerID int32, scratch *scratc
 	if err := check(record, len(payload), limit); err != nil {
 		return err
 	}
-	record.Payload = append(scratch[:0], payload...) // the serializer's bytes may be the message's own
+	record.Payload = scratch[:0]
+	record.Payload = append(record.Payload, payload...) // the serializer's bytes may be the message's own
 	return nil
 }
 

@@ -1,6 +1,9 @@
 package remote
 
-import "errors"
+import (
+	"errors"
+	"sync"
+)
 
 // EndpointConnectedEvent is published on the actor system's event stream when this node has
 // connected to another, which it does at the first send or watch.
@@ -12,10 +15,14 @@ type EndpointTerminatedEvent struct{ Address string }
 
 var errDismissed = errors.New("the program published an EndpointTerminatedEvent")
 
+// ownEvents holds the EndpointTerminatedEvents that nodes are publishing. They share it, since a
+// node's last ones may come when its system has started the next.
+var ownEvents sync.Map
+
 func (r *Remote) publishTerminated(address string) {
 	event := &EndpointTerminatedEvent{Address: address}
-	r.ownEvents.Store(event, nil)
-	defer r.ownEvents.Delete(event)
+	ownEvents.Store(event, nil)
+	defer ownEvents.Delete(event)
 	r.system.EventStream.Publish(event)
 }
 
@@ -24,7 +31,7 @@ func (r *Remote) onEvent(event any) {
 	if !ok {
 		return
 	}
-	if _, own := r.ownEvents.Load(terminated); own {
+	if _, own := ownEvents.Load(terminated); own {
 		return // and must not end the connection that has replaced its own
 	}
 	r.mu.Lock()

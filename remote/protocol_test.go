@@ -138,3 +138,19 @@ func TestAListenerThatBreaksTheProtocolCountsAsLost(t *testing.T) {
 		})
 	}
 }
+
+func TestABacklogOfTheListenersFramesIsClearedAtOnce(t *testing.T) {
+	wefttest.Guard(t)
+	n, server := startNode(t), wefttest.Listen(t)
+	flood(n, actor.NewPID(server.Address(), "any"), 1, frame.Window/2)
+	side := server.Accept(t)
+	p := newRawPeer(t, side.Worker, side.Endpoint)
+	require.NoError(t, p.Send(t.Context(), frame.TagAck, frame.Ack(frame.Window/2).Append(nil))) // so it needs no more
+	for range 50_000 {
+		require.NoError(t, p.Send(t.Context(), frame.TagRelease, []byte("any")))
+	}
+	require.NoError(t, p.Send(t.Context(), frame.TagWelcome, frame.Welcome{Version: frame.Version, MaxSize: frame.Window}.Append(nil)))
+	n.seesConnected(t, server.Address())
+	wefttest.Until(func() bool { return n.remote.Worker().Stats().Memory.Unmatched == 0 })
+	require.Empty(t, n.events)
+}

@@ -20,11 +20,10 @@ var extensionID = extensions.NextExtensionID()
 
 // Remote makes an actor system a node, whose actors talk to those of other nodes.
 type Remote struct {
-	system    *actor.ActorSystem
-	given     *Config
-	blocked   BlockList
-	reports   throttle
-	ownEvents sync.Map // the EndpointTerminatedEvents that this node is publishing
+	system  *actor.ActorSystem
+	given   *Config
+	blocked BlockList
+	reports throttle
 
 	// Fixed by Start.
 	config       Config
@@ -78,6 +77,9 @@ func (r *Remote) ExtensionID() extensions.ExtensionID { return extensionID }
 // BlockList returns the systems that this node refuses.
 func (r *Remote) BlockList() *BlockList { return &r.blocked }
 
+// Worker returns the node's worker, for package observe. It is nil before Start, and Shutdown closes it.
+func (r *Remote) Worker() *weft.Worker { return r.worker }
+
 // Logger returns the actor system's logger, to which the node reports.
 func (r *Remote) Logger() *slog.Logger { return r.system.Logger() }
 
@@ -117,8 +119,8 @@ func (r *Remote) listen() (err error) {
 	}
 	r.system.ProcessRegistry.Address = cmp.Or(r.config.AdvertisedHost, r.listener.Addr().String())
 	r.system.ProcessRegistry.RegisterAddressResolver(r.resolve)
-	props := actor.PropsFromFunc(r.activate, actor.WithGuardian(actor.RestartingSupervisorStrategy()))
-	if r.activator, err = r.system.Root.SpawnNamed(props, activatorName); err != nil {
+	// It has no guardian, which would be told of its end after Shutdown, and so race with the next Start.
+	if r.activator, err = r.system.Root.SpawnNamed(actor.PropsFromFunc(r.activate), activatorName); err != nil {
 		return err
 	}
 	r.mu.Lock()

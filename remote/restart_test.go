@@ -87,3 +87,31 @@ func TestASystemMayStartAnotherNode(t *testing.T) {
 	here.remote.Start()
 	here.echoes(t, there.at("echo"))
 }
+
+func TestALateEventOfTheLastNodeEndsNoConnectionOfTheNext(t *testing.T) {
+	wefttest.Guard(t)
+	here, there := startNode(t), startPeer(t)
+	reached, resume := make(chan struct{}), make(chan struct{})
+	here.named("watcher", func(ctx actor.Context) {
+		switch ctx.Message().(type) {
+		case *actor.Started:
+			ctx.Watch(there.at("echo"))
+		case *actor.Terminated: // which comes before the event, on the same goroutine
+			close(reached)
+			<-resume
+		}
+	}, actor.WithDispatcher(actor.NewSynchronizedDispatcher(1)))
+	here.seesConnected(t, there.address)
+	here.remote.Shutdown(true)
+	<-reached
+
+	here.remote = remote.NewRemote(here.ActorSystem(), &remote.Config{Host: loopback})
+	here.remote.Start()
+	here.echoes(t, there.at("echo"))
+	here.seesConnected(t, there.address)
+	close(resume)
+	here.seesDisconnected(t, there.address)
+	wefttest.Waits(t, here.events)
+	here.echoes(t, there.at("echo"))
+	require.Empty(t, here.events, "it has connected anew")
+}

@@ -13,6 +13,22 @@ type ActorPidRequest struct {
 	Kind string
 }
 
+// GetName returns Name, or "" for a nil request.
+func (r *ActorPidRequest) GetName() string {
+	if r == nil {
+		return ""
+	}
+	return r.Name
+}
+
+// GetKind returns Kind, or "" for a nil request.
+func (r *ActorPidRequest) GetKind() string {
+	if r == nil {
+		return ""
+	}
+	return r.Kind
+}
+
 // ActorPidResponse answers an [ActorPidRequest]. If the name was taken, Pid is the actor that has it.
 type ActorPidResponse struct {
 	Pid        *actor.PID
