@@ -3,7 +3,6 @@ package weft_test
 import (
 	"context"
 	"errors"
-	"iter"
 	"runtime"
 	"slices"
 	"testing"
@@ -88,21 +87,21 @@ func dawdle(round int) {
 }
 
 // raceRounds spreads its rounds over the same delays, however many they are.
-func raceRounds() iter.Seq[int] {
+func raceRounds() (rounds []int) {
 	step := 1
 	if wefttest.Light() {
 		step = 5
 	}
-	return func(yield func(int) bool) {
-		for round := 0; round < 50 && yield(round); round += step {
-		}
+	for round := 0; round < 50; round += step {
+		rounds = append(rounds, round)
 	}
+	return rounds
 }
 
 func TestReceiveCancelledAsItMatchesLosesNoMessage(t *testing.T) {
 	bothSizes(t, func(t *testing.T, a, b side, size int) {
 		data := wefttest.Payload(1, size)
-		for round := range raceRounds() {
+		for _, round := range raceRounds() {
 			recv, buf := post(t, b, weft.Any(), size)
 			send := a.StartSend(t.Context(), 1, weft.Bytes(data))
 			dawdle(round)
@@ -122,7 +121,7 @@ func TestReceiveCancelledAsItMatchesLosesNoMessage(t *testing.T) {
 func TestSendCancelledAsItMatchesArrivesWholeOrNotAtAll(t *testing.T) {
 	want := wefttest.Payload(1, large)
 	protocols.Pairs(t, func(t *testing.T, a, b side) {
-		for round := range raceRounds() {
+		for _, round := range raceRounds() {
 			data := slices.Clone(want)
 			recv, buf := post(t, b, weft.Exact(1), large)
 			send := a.StartSend(t.Context(), 1, weft.Bytes(data))

@@ -23,7 +23,7 @@ var echoService = grpc.ServiceDesc{
 	Methods:     []grpc.MethodDesc{{MethodName: "Message", Handler: echoHandler[message]}, {MethodName: "Record", Handler: echoHandler[record]}},
 }
 
-func echoHandler[T any](_ any, _ context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) {
+func echoHandler[T any](_ any, _ context.Context, decode func(any) error, _ grpc.UnaryServerInterceptor) (any, error) { //nolint:revive // gRPC fixes the order
 	value := new(T)
 	return value, decode(value)
 }
