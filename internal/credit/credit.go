@@ -72,7 +72,9 @@ func (a *Account) Spend(cost int) error {
 	if cost > a.unspent {
 		return ErrOverdrawn
 	}
-	a.unspent -= cost
+	if a.unspent -= cost; a.borrowed > 0 && a.unspent <= own {
+		a.settle() // the sender has nothing left to waive, and may say no more
+	}
 	return nil
 }
 

@@ -246,3 +246,15 @@ func TestTightSenderKeepsAllButTinyPayloads(t *testing.T) {
 	require.True(t, balance.Inline(tinyPayload))
 	require.False(t, balance.Inline(tinyPayload+1))
 }
+
+func TestSenderThatSpendsAllItBorrowedOwesThePoolNothing(t *testing.T) {
+	pool := Pool{Size: 15 * own} // which makes a window of less than twice its own
+	account := Open(&pool)
+	require.NoError(t, account.Spend(own))
+	grant, _ := account.Grant()
+	require.Positive(t, pool.Lent())
+
+	require.NoError(t, account.Spend(int(grant.Bytes)-own))
+	require.False(t, account.Due())
+	require.Zero(t, pool.Lent())
+}
