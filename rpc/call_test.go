@@ -281,3 +281,26 @@ func TestInterceptorsRunInOrderAroundCallsAndStreams(t *testing.T) {
 		"S mirror true CS ok", "C mirror true C ok",
 	}, story)
 }
+
+func TestSmallCallsDoNotKeepTheMemoryOfALargeOne(t *testing.T) {
+	const size = 16 << 20
+	s := serve(t)
+	rpc.Handle(s.Server, "length", func(_ context.Context, r *wrapperspb.BytesValue) (int, error) { return len(r.GetValue()), nil })
+	c := s.dial(t)
+	heapAfter := func(length int) uint64 {
+		for range 4 {
+			for range 10 {
+				got, err := rpc.Call[int](t.Context(), c.Client, "length", wrapperspb.Bytes(make([]byte, length)))
+				require.NoError(t, err)
+				require.Equal(t, length, got)
+				length = 1
+			}
+			runtime.GC()
+		}
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		return memory.HeapAlloc
+	}
+	before := heapAfter(1)
+	require.Less(t, heapAfter(size), before+size/2)
+}

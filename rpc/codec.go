@@ -18,7 +18,13 @@ type Codec interface {
 // scratch is memory that one message is encoded or decoded in.
 type scratch struct{ bytes []byte }
 
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
+// Large memory has a pool of its own, where small calls do not keep it from being collected.
+const largeScratch = 64 << 10
+
+var (
+	scratches      = sync.Pool{New: func() any { return new(scratch) }}
+	largeScratches sync.Pool
+)
 
 func newScratch() *scratch {
 	s, _ := scratches.Get().(*scratch)
@@ -26,10 +32,21 @@ func newScratch() *scratch {
 	return s
 }
 
-func (s *scratch) free() { scratches.Put(s) }
+func (s *scratch) free() {
+	if cap(s.bytes) > largeScratch {
+		largeScratches.Put(s)
+	} else {
+		scratches.Put(s)
+	}
+}
 
 // sized returns n bytes of unknown content.
 func (s *scratch) sized(n int) []byte {
+	if cap(s.bytes) < n && n > largeScratch {
+		if spare, ok := largeScratches.Get().(*scratch); ok && cap(spare.bytes) <= 4*n {
+			s.bytes = spare.bytes
+		}
+	}
 	if cap(s.bytes) < n {
 		s.bytes = make([]byte, n, n+n/8+64) // the reply to a large request often is a little larger
 	}
@@ -42,7 +59,8 @@ func encode[T any](codec Codec, value T, s *scratch) (data []byte, err error) {
 		return raw, nil
 	}
 	if message, ok := any(value).(proto.Message); ok {
-		s.bytes, err = proto.MarshalOptions{}.MarshalAppend(s.bytes[:0], message)
+		room := s.sized(proto.Size(message))
+		s.bytes, err = proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(room[:0], message)
 		return s.bytes, err
 	}
 	if codec != nil {
