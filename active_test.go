@@ -132,7 +132,6 @@ func TestPlaceChoosesWhereAPayloadLandsOrRefusesIt(t *testing.T) {
 		m := <-messages
 		activated(t, m, whole, large)
 		require.Same(t, &memory[0], &m.Data[0])
-		b.Seen()
 
 		require.NoError(t, activate(a, 1, inPieces, large))
 		require.Nil(t, (<-messages).Data)

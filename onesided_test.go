@@ -166,7 +166,6 @@ func TestRegionInSeveralPiecesIsOneRangeToPeers(t *testing.T) {
 			wefttest.Landed(t, a, b)
 			wefttest.Same(t, data[:10], head)
 			wefttest.Same(t, data[10:], tail[:size-10])
-			b.Seen()
 			a.Holds(t, r.Key(), data)
 		}
 		_, err = a.FetchAdd64(t.Context(), r.Key(), 8, 1)

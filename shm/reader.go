@@ -77,6 +77,7 @@ func (r *reader) Next() ([]byte, int, error) {
 		}
 		return nil, 0, nil
 	}
+	transport.HasRead()
 	at := r.position % ringSize
 	length, bulk := int(header&(1<<lengthBits-1)), int(uint32(header)>>lengthBits)
 	if length == 0 && at > 0 {

@@ -80,6 +80,7 @@ func (w *writer) publish(frame, bulk int, size uint64) {
 	if stale := w.header(next); stale.Load()>>32 == stamp(next) {
 		stale.Store(0)
 	}
+	transport.Writing()
 	w.header(w.position).Store(stamp(w.position)<<32 | uint64(bulk)<<lengthBits | uint64(frame))
 	w.position = next
 	w.bell.ringIf(&w.readerArmed)

@@ -79,6 +79,7 @@ func (s *rawSocket) Read(first, second []byte) (int, error) {
 	case n == 0:
 		return 0, transport.ErrHangUp
 	}
+	transport.HasRead()
 	return n, nil
 }
 
@@ -86,6 +87,7 @@ func (s *rawSocket) Write(first, second []byte) (int, error) {
 	if len(first) == 0 {
 		first, second = second, nil
 	}
+	transport.Writing()
 	n, errno := s.transfer(unix.SYS_SENDTO, unix.SYS_SENDMSG, first, second)
 	switch errno {
 	case 0:

@@ -146,7 +146,3 @@ func Landed(t T, a, b Side) {
 	require.NoError(t, a.Flush(context.Background()))
 	Settle(t, a, b)
 }
-
-// Seen tells the race detector that the test is done with memory that s is about to write for its peer.
-// It cannot follow the order that a lane gives.
-func (s Side) Seen() { s.Worker.Stats() }
