@@ -81,7 +81,7 @@ func (e *Endpoint) Done() <-chan struct{} { return e.link().Ended() }
 
 // Err returns nil until the endpoint has ended. Then it is [io.EOF] if the peer shut down,
 // [ErrClosed] if this side ended it, or [ErrPeerLost].
-func (e *Endpoint) Err() error { return e.link().Err() }
+func (e *Endpoint) Err() error { return e.link().SettledErr() }
 
 // Transport names what carries the endpoint's messages: "shm", "tcp", or "self" within one worker.
 func (e *Endpoint) Transport() string { return e.link().Transport() }

@@ -32,6 +32,15 @@ func (l *Link) Err() error {
 	}
 }
 
+// SettledErr is Err, but waits out an end that is under way, so that it agrees with a call which
+// that has failed. Its caller holds no lock.
+func (l *Link) SettledErr() error {
+	if l.ending.Load() {
+		<-l.ended
+	}
+	return l.Err()
+}
+
 // Failure is Err, but nil after an orderly end that has delivered all it should.
 func (l *Link) Failure() error {
 	switch err := l.Err(); {
@@ -143,6 +152,7 @@ func (l *Link) detach(how outcome) bool {
 		return false
 	}
 	l.outcome, l.out.phase = how, ended
+	l.ending.Store(true)
 	l.out.staged.free(&l.hub.staged)
 	if !how.orderly {
 		l.out.refusal = how.err
