@@ -169,7 +169,7 @@ func TestGoalMovesTheEagerLimit(t *testing.T) {
 			send := a.StartSend(t.Context(), 1, weft.Bytes(wefttest.Payload(1, limit)))
 			wefttest.Expect(t, b, weft.Any(), 1, limit)
 			wefttest.Succeeds(t, send)
-			wefttest.Settle(t, a, b)
+			awaitCredit(t, a, b)
 		}
 		wefttest.Succeeds(t, a.StartSend(t.Context(), 1, weft.Bytes(wefttest.Payload(1, limit+1)), weft.ForLatency()))
 		wefttest.Expect(t, b, weft.Any(), 1, limit+1)
