@@ -23,9 +23,9 @@ var regionLender = wefttest.NewPeer("stats lender", func(s *stage, here side) {
 	s.Linger()
 })
 
-// In pinned mode, small sends are staged until their credit has run out.
+// Where a socket's buffer grows, or pinned mode stages them, sends may run out of credit first.
 func TestStatsSayThatASendWaitsForAFullLane(t *testing.T) {
-	transports.Auto().Peers(t, regionLender, func(t *testing.T, here side, peer *process) {
+	transports.Only("shm").Auto().Peers(t, regionLender, func(t *testing.T, here side, peer *process) {
 		key, data := here.TakeKey(t), weft.Bytes(make([]byte, 4096))
 		peer.Freeze()
 		var sends []weft.WaitingSend
