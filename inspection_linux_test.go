@@ -52,9 +52,11 @@ var scrimper = wefttest.NewRole("scrimper", func(s *stage) {
 	s.FailNow()
 })
 
+// Only a build with shm has workers that keep descriptors, and so can take the last one.
 func TestWorkerStartsThoughItsInspectionCannot(t *testing.T) {
-	wefttest.Guard(t)
-	process := wefttest.Spawn(t, scrimper)
-	process.Succeeds()
-	require.Contains(t, process.Log(), "weft inspect cannot see this worker")
+	transports.Only("shm").Auto().Run(t, func(t *testing.T) {
+		process := wefttest.Spawn(t, scrimper)
+		process.Succeeds()
+		require.Contains(t, process.Log(), "weft inspect cannot see this worker")
+	})
 }
