@@ -99,6 +99,9 @@ func (s *supervisor) Receive(ctx actor.Context) {
 		if !s.ending {
 			s.failure = errClosed
 		}
+		for _, c := range s.endpoints {
+			c.link.ExpectClose()
+		}
 		s.end((*link.Link).StartClose)
 	case *actor.Stopped:
 		s.cleanUp()

@@ -75,6 +75,10 @@ func (l *Link) StartClose() {
 	l.actor.Tell(message.Close{})
 }
 
+// ExpectClose has a loss of the peer count as a close. A worker says it to all its links before it
+// closes any, since two of them may be each other's peer.
+func (l *Link) ExpectClose() { l.closeExpected.Store(true) }
+
 // GiveWay asks the actor to end a wireup that is not over.
 func (l *Link) GiveWay() { l.actor.Tell(message.GiveWay{}) }
 
@@ -117,7 +121,12 @@ func (l *Link) HandOver() {
 }
 
 // Fail ends the link and all that waits on it, unless it has ended.
-func (l *Link) Fail(kind, cause error) { l.end(outcome{err: l.fault(kind, cause)}) }
+func (l *Link) Fail(kind, cause error) {
+	if l.closeExpected.Load() && errors.Is(kind, fault.ErrPeerLost) {
+		kind, cause = fault.ErrClosed, ErrClosedHere
+	}
+	l.end(outcome{err: l.fault(kind, cause)})
+}
 
 // Part ends a link after both farewells. Asked says whether this side asked for that.
 func (l *Link) Part(asked bool) {

@@ -60,7 +60,8 @@ type Link struct {
 	established, ended chan struct{}
 	discarded          chan struct{} // closed by Discard
 	outcome            outcome       // fixed before ended is closed
-	ending             atomic.Bool   // set before anything fails by it
+	closeExpected      atomic.Bool
+	ending             atomic.Bool // set before anything fails by it
 }
 
 // receiving is guarded by the baton.
