@@ -75,7 +75,7 @@ func TestLedgerExcusesOnlyAKilledOrClosedReceiver(t *testing.T) {
 
 func TestAnyGrowthBeyondTheSlackIsCaught(t *testing.T) {
 	require.NoError(t, slack.flatSince(usage{}))
-	for _, grown := range []usage{{HeapKiB: 2 << 10}, {ResidentKiB: 64 << 10}, {Goroutines: 3}, {Descriptors: 3}, {SharedMappings: 3}} {
+	for _, grown := range []usage{{HeapKiB: 2 << 10}, {ResidentKiB: 2 * slack.ResidentKiB}, {Goroutines: 3}, {Descriptors: 3}, {SharedMappings: 3}} {
 		require.ErrorIs(t, grown.flatSince(usage{}), errGrowth)
 	}
 }
