@@ -53,7 +53,7 @@ func TestShortVectorIsFilledInOrderAndNothingBetweenItsParts(t *testing.T) {
 }
 
 func TestBufferMayBeReusedOnceSendReturns(t *testing.T) {
-	const count = 6
+	count := weft.Tag(max(scaled(20), 6))
 	bothSizes(t, func(t *testing.T, a, b side, size int) {
 		sent := wefttest.Go(func() (err error) {
 			data := make([]byte, size)
@@ -64,7 +64,7 @@ func TestBufferMayBeReusedOnceSendReturns(t *testing.T) {
 			}
 			return err
 		})
-		for tag := range weft.Tag(count) {
+		for tag := range count {
 			wefttest.Expect(t, b, weft.Any(), tag, size)
 		}
 		require.NoError(t, <-sent)

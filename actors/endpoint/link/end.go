@@ -32,8 +32,8 @@ func (l *Link) Err() error {
 	}
 }
 
-// SettledErr is Err, but waits out an end that is under way, so that it agrees with a call which
-// that has failed. Its caller holds no lock.
+// SettledErr is Err, but waits out an end that is under way, so that it agrees with the calls
+// that have failed already. Its caller holds no lock.
 func (l *Link) SettledErr() error {
 	if l.ending.Load() {
 		<-l.ended
