@@ -1,0 +1,3 @@
+package reduce
+
+func vectorImplementations() []*implementation { return nil }
