@@ -13,6 +13,7 @@ import (
 // Most programs need one.
 type Worker struct {
 	engine     *worker.Worker
+	settings   *config.Settings // in force; never written
 	inspection inspection
 }
 
@@ -44,7 +45,7 @@ func NewWorker(opts ...Option) (*Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Worker{engine: engine}
+	w := &Worker{engine: engine, settings: &settings}
 	w.inspection.open(w, &settings)
 	return w, nil
 }

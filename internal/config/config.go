@@ -33,6 +33,7 @@ type Settings struct {
 	Guard                             guard.Guard
 	Advertise                         []string // hosts, each with or without a port
 	PortRange                         Ports
+	Job
 	// The cost model's overrides. An eager limit of cost.Auto, and any other of 0, is none.
 	EagerLocal, EagerRemote int
 	FragmentSize            int
@@ -99,7 +100,7 @@ func parseLayers(layers []layer) (Settings, error) {
 		value := def.lookUp(layers)
 		text := value.Text
 		if def.name == Secret && text != "" {
-			value.Text = "(hidden)"
+			value.Text = hidden
 		}
 		if err := def.parse(&settings, text); err != nil {
 			return Settings{}, value.wrong(err)

@@ -4,11 +4,13 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/weft/weft/internal/launch"
 )
 
 const prefix = "WEFT_"
 
-// Stray is a WEFT_* variable that is no setting. Its value is left out: it may be a secret under a mistyped name.
+// Stray is a WEFT_* variable that is neither a setting nor a launcher's. Its value is left out: it may be a secret under a mistyped name.
 type Stray struct {
 	Name       string `json:"name"`
 	Suggestion Name   `json:"suggestion,omitempty"`
@@ -17,7 +19,8 @@ type Stray struct {
 // Strays lists the environment's. They are no error, since Kubernetes makes such names by itself.
 func Strays() (strays []Stray) {
 	for _, variable := range slices.Sorted(slices.Values(os.Environ())) {
-		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, prefix) && !Name(name).known() {
+		name, _, _ := strings.Cut(variable, "=")
+		if strings.HasPrefix(name, prefix) && !Name(name).known() && !slices.Contains(launch.Variables, name) {
 			strays = append(strays, Stray{name, nearestName(name)})
 		}
 	}

@@ -43,6 +43,9 @@ const (
 	MaxUnmatched        Name = "WEFT_MAX_UNMATCHED"
 	MaxUnmatchedPerPeer Name = "WEFT_MAX_UNMATCHED_PER_PEER"
 	MaxMemory           Name = "WEFT_MAX_MEMORY"
+	Rendezvous          Name = "WEFT_RENDEZVOUS"
+	JoinTimeout         Name = "WEFT_JOIN_TIMEOUT"
+	Quorum              Name = "WEFT_QUORUM"
 	Inspect             Name = "WEFT_INSPECT"
 	Log                 Name = "WEFT_LOG"
 )
@@ -67,7 +70,7 @@ type definition struct {
 	parse  func(s *Settings, text string) error
 }
 
-var table = slices.Concat(general, access, limits)
+var table = slices.Concat(general, access, limits, job)
 
 var general = []definition{
 	{Config, "", "A TOML file of settings, which the environment and options override.",

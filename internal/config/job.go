@@ -1,0 +1,50 @@
+package config
+
+import (
+	"errors"
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/weft/weft/internal/launch"
+)
+
+// Job holds the settings that package group reads.
+type Job struct {
+	Rendezvous  string
+	JoinTimeout time.Duration
+	Quorum      int // 0 for a majority
+}
+
+var job = []definition{
+	{Rendezvous, "", "The host:port at which a job's rank 0 listens for the others; otherwise the one that the launcher implies.",
+		func(s *Settings, text string) (err error) {
+			s.Rendezvous, err = ParseHostPort(text)
+			return err
+		}},
+	{JoinTimeout, "5m", "How long Join waits for all of a job's ranks.",
+		func(s *Settings, text string) (err error) {
+			s.JoinTimeout, err = parseTimeout(text)
+			return err
+		}},
+	{Quorum, "", "How many ranks are enough to go on after a loss, where that is fewer than a majority.",
+		func(s *Settings, text string) (err error) {
+			if text != "" {
+				s.Quorum, err = parseCount(text, 1, launch.MaxRanks)
+			}
+			return err
+		}},
+}
+
+// ParseHostPort checks an address that others are to dial, unless it is empty.
+func ParseHostPort(text string) (string, error) {
+	if text == "" {
+		return "", nil
+	}
+	host, digits, errSplit := net.SplitHostPort(text)
+	port, errPort := parseCount(digits, 1, 65535)
+	if errSplit != nil || errPort != nil || !isHost(host) {
+		return "", errors.New("give a host and a port, such as node1:7000, 203.0.113.5:7000 or [2001:db8::1]:7000")
+	}
+	return net.JoinHostPort(host, strconv.Itoa(port)), nil
+}

@@ -1,0 +1,63 @@
+package launch
+
+import (
+	"io"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// The variables that weft run gives its ranks. Any other means of starting processes may set them too.
+const (
+	RankVar      = "WEFT_RANK"
+	SizeVar      = "WEFT_SIZE"
+	LocalRankVar = "WEFT_LOCAL_RANK"
+	LocalSizeVar = "WEFT_LOCAL_SIZE"
+	JobVar       = "WEFT_JOB"
+	NewcomerVar  = "WEFT_NEWCOMER"
+	ReplacesVar  = "WEFT_REPLACES"
+	// EndedVar names a file to which the launcher appends a line for each rank that exits: its number.
+	EndedVar = "WEFT_ENDED_FILE"
+)
+
+// Variables lists them all. They describe one process, and so are no settings.
+var Variables = []string{RankVar, SizeVar, LocalRankVar, LocalSizeVar, JobVar, NewcomerVar, ReplacesVar, EndedVar}
+
+const maxEndedFile = 1 << 20
+
+func readWeftRun(env *environment, p *Place) {
+	env.readRank(p, RankVar, SizeVar)
+	env.readLocal(p, LocalRankVar, LocalSizeVar)
+	p.Job, p.endedFile = env.text(JobVar), env.text(EndedVar)
+}
+
+// readArrival reads how a process comes to a job that is running, which holds under any launcher or none.
+func readArrival(env *environment, p *Place) {
+	p.Newcomer = env.flag(NewcomerVar)
+	if env.has(ReplacesVar) {
+		p.Replaces = env.number(ReplacesVar, 0, MaxRanks-1)
+	}
+	if p.Newcomer && p.Replaces >= 0 {
+		env.refuse(ReplacesVar, NewcomerVar+" is set too; keep one")
+	}
+}
+
+// Ended returns, in rising order, the ranks whose processes have exited so far. Only weft run says
+// so, and only to the ranks that it started the job with; otherwise the result is nil.
+func (p Place) Ended() (ranks []int) {
+	file, err := os.Open(p.endedFile)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	text, _ := io.ReadAll(io.LimitReader(file, maxEndedFile)) // what was read is still true
+	for line := range strings.Lines(string(text)) {
+		number, whole := strings.CutSuffix(line, "\n")
+		if rank, err := strconv.Atoi(number); whole && err == nil && rank >= 0 && rank < p.Size {
+			ranks = append(ranks, rank)
+		}
+	}
+	slices.Sort(ranks)
+	return slices.Compact(ranks)
+}

@@ -1,0 +1,18 @@
+package weft
+
+import (
+	"strings"
+
+	"github.com/weft/weft/internal/config"
+)
+
+// Setting returns the value in force of a WEFT_* setting, whether an option, the environment, the file or
+// the default gave it. It returns "" for a setting that has no value, and for a name that is no setting.
+//
+// Values are spelled as their variables would be. Timeouts are as [time.ParseDuration] reads them,
+// WEFT_RECV_BYTES_LIMIT and the limits on memory are plain counts of bytes, switches such as WEFT_INSECURE are
+// "true" or "false", and WEFT_SOCKET_DIR is an absolute path. WEFT_SECRET is never shown: it is "(hidden)" if there is one.
+// The name "WEFT_TLS", which cannot be set, says "true" if the [TLS] option or any WEFT_TLS_* setting turns TLS on.
+func (w *Worker) Setting(name string) string {
+	return w.settings.InForce(config.Name(strings.ToUpper(strings.TrimSpace(name))))
+}
