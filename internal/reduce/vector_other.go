@@ -1,3 +1,5 @@
+//go:build !(amd64 || arm64) || weft_portable
+
 package reduce
 
 func vectorImplementations() []*implementation { return nil }
