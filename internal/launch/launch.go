@@ -1,7 +1,11 @@
 // Package launch reads, from the environment, where a launcher has placed this process in its job.
 package launch
 
-import "os"
+import (
+	"os"
+	"slices"
+	"strings"
+)
 
 // MaxRanks is the largest job that an environment may describe.
 const MaxRanks = 1 << 24
@@ -23,16 +27,18 @@ type Place struct {
 	// Replaces is the rank of a running job that the process is to take over, or -1.
 	Replaces int
 
-	endedFile string
+	endedFile, joinedFile string
+}
+
+type launcher struct {
+	name   string
+	marker string // a variable that only its ranks have
+	read   func(*environment, *Place)
 }
 
 // launchers lists the innermost first, since each inherits the variables of those around it: a pod
 // may hold a Slurm step, whose tasks may be MPI's daemons, whose ranks may be torchrun's agents.
-var launchers = []struct {
-	name   string
-	marker string // a variable that only its ranks have
-	read   func(*environment, *Place)
-}{
+var launchers = []launcher{
 	{"weft run", RankVar, readWeftRun},
 	{"torchrun", "TORCHELASTIC_RUN_ID", readTorchrun},
 	{"mpirun", "OMPI_COMM_WORLD_RANK", readOpenMPI},
@@ -42,21 +48,43 @@ var launchers = []struct {
 }
 
 // Detect finds this process's place. Its error names the variable at fault.
-func Detect() (Place, error) {
-	env := &environment{lookUp: os.Getenv}
+func Detect() (Place, error) { return detect(&environment{lookUp: os.Getenv}) }
+
+func detect(env *environment) (Place, error) {
 	place := Place{Size: 1, LocalRank: -1, Replaces: -1}
-	for _, launcher := range launchers {
-		if env.has(launcher.marker) {
-			place.Launcher, env.launcher = launcher.name, launcher.name
-			launcher.read(env, &place)
-			break
-		}
+	if found := present(env); len(found) > 0 {
+		l := innermost(found, env.text(WithinVar))
+		place.Launcher, env.launcher = l.name, l.name
+		l.read(env, &place)
 	}
 	readArrival(env, &place)
 	if env.err != nil {
 		return Place{}, env.err
 	}
 	return place, nil
+}
+
+func present(env *environment) []launcher {
+	return slices.DeleteFunc(slices.Clone(launchers), func(l launcher) bool { return !env.has(l.marker) })
+}
+
+// innermost is the first of those found, unless that is weft run and one of its ranks has started another.
+func innermost(found []launcher, aroundWeftRun string) launcher {
+	for _, l := range found {
+		if aroundWeftRun != "" && !slices.Contains(strings.Split(aroundWeftRun, ","), l.name) {
+			return l
+		}
+	}
+	return found[0]
+}
+
+// Around names weft run, which calls it, and the launchers that it runs within.
+func Around() string {
+	names := []string{launchers[0].name}
+	for _, l := range present(&environment{lookUp: os.Getenv}) {
+		names = append(names, l.name)
+	}
+	return strings.Join(slices.Compact(names), ",")
 }
 
 func (p Place) allLocal() bool { return p.LocalSize == p.Size }

@@ -2,6 +2,7 @@ package launch
 
 import (
 	"io"
+	"net"
 	"os"
 	"slices"
 	"strconv"
@@ -17,19 +18,35 @@ const (
 	JobVar       = "WEFT_JOB"
 	NewcomerVar  = "WEFT_NEWCOMER"
 	ReplacesVar  = "WEFT_REPLACES"
+)
+
+// The variables that are between weft run and this package.
+const (
+	// PortVar is the rendezvous's port, on loopback.
+	PortVar = "WEFT_RUN_PORT"
+	// WithinVar is what [Around] returned to the launcher.
+	WithinVar = "WEFT_RUN_WITHIN"
 	// EndedVar names a file to which the launcher appends a line for each rank that exits: its number.
-	EndedVar = "WEFT_ENDED_FILE"
+	EndedVar = "WEFT_RUN_ENDED"
+	// JoinedVar names a file that a newcomer or replacement creates once the job has taken it in.
+	JoinedVar = "WEFT_RUN_JOINED"
 )
 
 // Variables lists them all. They describe one process, and so are no settings.
-var Variables = []string{RankVar, SizeVar, LocalRankVar, LocalSizeVar, JobVar, NewcomerVar, ReplacesVar, EndedVar}
+var Variables = []string{
+	RankVar, SizeVar, LocalRankVar, LocalSizeVar, JobVar, NewcomerVar, ReplacesVar,
+	PortVar, WithinVar, EndedVar, JoinedVar,
+}
 
 const maxEndedFile = 1 << 20
 
 func readWeftRun(env *environment, p *Place) {
 	env.readRank(p, RankVar, SizeVar)
 	env.readLocal(p, LocalRankVar, LocalSizeVar)
-	p.Job, p.endedFile = env.text(JobVar), env.text(EndedVar)
+	p.Job, p.endedFile, p.joinedFile = env.text(JobVar), env.text(EndedVar), env.text(JoinedVar)
+	if env.has(PortVar) {
+		p.Rendezvous = net.JoinHostPort(loopback, strconv.Itoa(env.number(PortVar, 1, 65535)))
+	}
 }
 
 // readArrival reads how a process comes to a job that is running, which holds under any launcher or none.
@@ -60,4 +77,12 @@ func (p Place) Ended() (ranks []int) {
 	}
 	slices.Sort(ranks)
 	return slices.Compact(ranks)
+}
+
+// Joined is for Join to call when it succeeds. It tells weft run that a newcomer or replacement is
+// now a rank: until then its failure is not the job's, and the job does not wait for its end.
+func (p Place) Joined() {
+	if p.joinedFile != "" {
+		_ = os.WriteFile(p.joinedFile, nil, 0o600) // if the folder has gone, so has the launcher
+	}
 }
