@@ -31,10 +31,13 @@ var portable = implementation{"portable", [...][Xor + 1]Kernel{
 	Float64:  numberKernels[float64, [8]byte](),
 }}
 
+// Were these three inlined, the compiler would inline nothing into the kernels that they make.
+
+//go:noinline
 func numberKernels[T number, S storage]() (kernels [Xor + 1]Kernel) {
 	for op := Sum; op <= Max; op++ {
 		kernels[op] = func(dst, a, b []byte) {
-			d, x, y := elements[S](dst, a, b)
+			d, x, y := view[S](dst), view[S](a), view[S](b)
 			for i := range d {
 				store(&d[i], arithmetic(op, load[T](&x[i]), load[T](&y[i])))
 			}
@@ -43,11 +46,12 @@ func numberKernels[T number, S storage]() (kernels [Xor + 1]Kernel) {
 	return kernels
 }
 
+//go:noinline
 func integerKernels[T integer, S storage]() [Xor + 1]Kernel {
 	kernels := numberKernels[T, S]()
 	for op := And; op <= Xor; op++ {
 		kernels[op] = func(dst, a, b []byte) {
-			d, x, y := elements[S](dst, a, b)
+			d, x, y := view[S](dst), view[S](a), view[S](b)
 			for i := range d {
 				store(&d[i], bitwise(op, load[T](&x[i]), load[T](&y[i])))
 			}
@@ -56,10 +60,11 @@ func integerKernels[T integer, S storage]() [Xor + 1]Kernel {
 	return kernels
 }
 
+//go:noinline
 func halfKernels(widen func(uint16) float32, narrow func(float32) uint16) (kernels [Xor + 1]Kernel) {
 	for op := Sum; op <= Max; op++ {
 		kernels[op] = func(dst, a, b []byte) {
-			d, x, y := elements[[2]byte](dst, a, b)
+			d, x, y := view[[2]byte](dst), view[[2]byte](a), view[[2]byte](b)
 			for i := range d {
 				store(&d[i], narrow(arithmetic(op, widen(load[uint16](&x[i])), widen(load[uint16](&y[i])))))
 			}
@@ -79,7 +84,7 @@ func arithmetic[T number](op Op, x, y T) T {
 	default:
 		x = max(x, y)
 	}
-	if x != x {
+	if x != x { //nolint:gocritic // the test for NaN, which integers compile away
 		return *(*T)(unsafe.Pointer(&allOnes))
 	}
 	return x
@@ -96,13 +101,6 @@ func bitwise[T integer](op Op, x, y T) T {
 		return x | y
 	}
 	return x ^ y
-}
-
-// elements views a kernel's arguments as arrays. It panics if a or b is shorter than dst.
-func elements[S storage](dst, a, b []byte) (d, x, y []S) {
-	var element S
-	n := len(dst) / len(element)
-	return view[S](dst)[:n], view[S](a)[:n], view[S](b)[:n]
 }
 
 func view[S storage](b []byte) []S {

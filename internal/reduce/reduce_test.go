@@ -61,13 +61,16 @@ func solve(t *testing.T, random *rand.Rand, kernel Kernel, size int, p problem) 
 
 		kernel(arrays[into], arrays[0], arrays[1])
 
+		if slices.EqualFunc(got[:], want[:], bytes.Equal) {
+			continue
+		}
 		for i := 0; i < len(p.want); i += size {
 			if e := p.slice(i, i+size); !bytes.Equal(e.want, arrays[into][i:i+size]) {
 				t.Fatalf("at byte %d of %d, into %s: %x and %x give %x, not %x",
 					i, len(p.want), name, e.a, e.b, arrays[into][i:i+size], e.want)
 			}
 		}
-		require.True(t, slices.EqualFunc(got[:], want[:], bytes.Equal), "%d bytes into %s: wrote elsewhere", len(p.a), name)
+		t.Fatalf("with %d bytes into %s, the kernel also wrote elsewhere", len(p.a), name)
 	}
 }
 
@@ -120,7 +123,7 @@ func TestNamesAndSizes(t *testing.T) {
 		"Type(0):0", "int8:1", "int16:2", "int32:4", "int64:8", "uint8:1", "uint16:2", "uint32:4", "uint64:8",
 		"float16:2", "bfloat16:2", "float32:4", "float64:8", "Type(13):0",
 	}, described)
-	assert.Equal(t, "[Op(0) sum product min max and or xor Op(8)]", fmt.Sprint([]Op{0, Sum, Product, Min, Max, And, Or, Xor, 8}))
+	assert.Equal(t, "Op(0) sum product min max and or xor Op(8)", fmt.Sprint(Op(0), Sum, Product, Min, Max, And, Or, Xor, Op(8)))
 	assert.Contains(t, []string{"AVX-512", "AVX2", "NEON", "portable"}, Instructions())
 }
 
