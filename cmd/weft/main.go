@@ -1,9 +1,10 @@
-// Command weft measures weft, says what it can use on this host, and looks into running programs.
+// Command weft runs jobs, measures weft, says what it can use on this host, and looks into running programs.
 package main
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,11 +13,16 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/weft/weft/internal/runner"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := rootCommand().ExecuteContext(ctx)
+	if failure, ok := errors.AsType[runner.Failure](err); ok {
+		os.Exit(int(failure))
+	}
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -30,7 +36,7 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:               "weft",
-		Short:             "Measure weft, see what it can use on this host, and look into running programs",
+		Short:             "Run jobs, measure weft, see what it can use on this host, and look into running programs",
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
@@ -38,7 +44,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nThe flags of %s are:\n%s", err, cmd.CommandPath(), strings.TrimRight(cmd.Flags().FlagUsages(), "\n"))
 	})
-	root.AddCommand(perfCommand(), infoCommand(), inspectCommand())
+	root.AddCommand(perfCommand(), infoCommand(), inspectCommand(), runCommand(), jobCommand(), keeperCommand())
 	return root
 }
 

@@ -106,7 +106,7 @@ var general = []definition{
 		}},
 	{ProgressCPUs, "", "CPUs that the progress thread is bound to, such as 3 or 2,4-7. Linux only.",
 		func(s *Settings, text string) (err error) {
-			s.ProgressCPUs, err = parseCPUs(text)
+			s.ProgressCPUs, err = ParseCPUs(text)
 			return err
 		}},
 	{SocketDir, "", "A folder for the sockets that set up shared memory, for containers that share no network namespace.",

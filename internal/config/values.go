@@ -90,7 +90,8 @@ func ParseSize(text string) (int, error) {
 	return int(size), nil
 }
 
-func parseCPUs(text string) (cpus []int, err error) {
+// ParseCPUs reads a list such as 2,4-7, and keeps its order.
+func ParseCPUs(text string) (cpus []int, err error) {
 	for _, item := range splitList(text) {
 		from, to, isRange := strings.Cut(item, "-")
 		if !isRange {

@@ -1,0 +1,90 @@
+package runner
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/launch"
+)
+
+// job is what lasts from one attempt to the next.
+type job struct {
+	orders
+	contact Contact
+	env     []string // that all processes share
+	family  *family
+	signals <-chan os.Signal
+	calls   <-chan call
+	output  prefixer
+}
+
+// conduct runs the job, with ranks that are this process's children.
+func conduct(given orders, children *family, signals <-chan os.Signal) error {
+	port, release, err := reservePort()
+	if err != nil {
+		return fmt.Errorf("reserving a port for the rendezvous: %w", err)
+	}
+	defer release()
+	j := &job{orders: given, family: children, signals: signals}
+	if err := j.prepare(strconv.Itoa(port)); err != nil {
+		return err
+	}
+	calls, hangUp, err := listen(j.Folder)
+	if err != nil {
+		return err
+	}
+	defer hangUp()
+	j.calls = calls
+	failure := j.tryUntilDone()
+	if err := j.output.drain(signals); err != nil {
+		note("output was lost: %v", err)
+		failure = cmp.Or(failure, 1)
+	}
+	if failure != 0 {
+		return failure
+	}
+	return nil
+}
+
+// prepare makes a rendezvous and a secret, unless the user's settings give them.
+func (j *job) prepare(port string) error {
+	settings, err := config.Load(nil)
+	if err != nil {
+		return err
+	}
+	j.env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(launch.Variables, name)
+	})
+	j.env = append(j.env, launch.PortVar+"="+port, launch.WithinVar+"="+launch.Around())
+	if j.MinRanks > 0 {
+		j.env = append(j.env, fmt.Sprint(config.Quorum, "=", j.MinRanks))
+	}
+	j.contact = Contact{Rendezvous: cmp.Or(settings.Rendezvous, net.JoinHostPort("127.0.0.1", port)), Secret: settings.Guard.Secret}
+	if file := settings.Guard.SecretFile; file != "" {
+		j.contact.SecretFile, err = filepath.Abs(file)
+	} else if j.contact.Secret == "" {
+		j.contact.Secret = rand.Text()
+		j.env = append(j.env, fmt.Sprint(config.Secret, "=", j.contact.Secret))
+	}
+	return err
+}
+
+func (j *job) tryUntilDone() Failure {
+	for restarts := 0; ; restarts++ {
+		a := &attempt{job: j, name: fmt.Sprint(filepath.Base(j.Folder), ".", restarts), live: map[int]*process{}}
+		a.run()
+		if a.failure == 0 || a.final || restarts == j.Restarts {
+			return a.failure
+		}
+		note("starting all ranks again (restart %d of %d)", restarts+1, j.Restarts)
+	}
+}

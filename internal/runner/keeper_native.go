@@ -1,0 +1,121 @@
+//go:build linux && !weft_portable
+
+package runner
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+)
+
+// A process that gets SIGKILL cleans nothing up, so the launcher is two. The one that the user
+// started guards a keeper, which is the ranks' parent and does all the work. Each inherits the
+// orphans below it, and kills them if the other dies. The keeper has a session and a name of its
+// own, so that what kills the guard by its group or its name spares the keeper. That also leaves the
+// ranks without a controlling terminal, which would stop rank 0 when it reads.
+
+const lifelineFd = 3 // the keeper reads its orders there, and then the guard's end
+
+func catchSignals() <-chan os.Signal {
+	signals := make(chan os.Signal, 16)
+	for _, s := range []os.Signal{
+		syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT,
+		syscall.SIGUSR1, syscall.SIGUSR2, syscall.SIGTSTP, syscall.SIGCONT,
+	} {
+		if !signal.Ignored(s) { // as under nohup
+			signal.Notify(signals, s)
+		}
+	}
+	return signals
+}
+
+func guard(given orders, signals <-chan os.Signal) error {
+	children, err := newFamily()
+	if err != nil {
+		return err
+	}
+	folder, err := os.Open(given.Folder) // for dial to find
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	keeper, lifeline, err := startKeeper(given)
+	if err != nil {
+		return fmt.Errorf("starting the ranks' keeper: %w", err)
+	}
+	defer lifeline.Close()
+	for {
+		select {
+		case received := <-signals:
+			if _ = keeper.Signal(received); received == syscall.SIGTSTP {
+				_ = syscall.Kill(os.Getpid(), syscall.SIGSTOP)
+			}
+		case <-children.changed:
+			exits, _ := children.reap()
+			for _, how := range exits {
+				if how.pid == keeper.Pid {
+					return afterKeeper(how, children)
+				}
+			}
+		}
+	}
+}
+
+func startKeeper(given orders) (keeper *os.Process, lifeline io.Closer, err error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	cmd := exec.Cmd{
+		Path: "/proc/self/exe", Args: []string{"keeper", KeeperCommand},
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, ExtraFiles: []*os.File{r},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := errors.Join(cmd.Start(), r.Close()); err != nil {
+		_ = w.Close()
+		return nil, nil, err
+	}
+	_ = gob.NewEncoder(w).Encode(given) // if the keeper has died, its exit says how
+	return cmd.Process, w, nil
+}
+
+func afterKeeper(how exit, orphans *family) error {
+	if how.failure() == 0 {
+		return nil
+	}
+	if orphans.exterminate(); how.signal != 0 && how.signal != syscall.SIGPIPE {
+		note("the ranks' keeper %s", how)
+	}
+	return how.failure()
+}
+
+// Keep is what this program must do when its argument is [KeeperCommand]. It is like [Run].
+func Keep(ctx context.Context) error {
+	signals := catchSignals()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	syscall.CloseOnExec(lifelineFd)
+	lifeline := os.NewFile(lifelineFd, "lifeline")
+	var given orders
+	if err := gob.NewDecoder(lifeline).Decode(&given); err != nil {
+		return fmt.Errorf("only weft run starts a keeper: %w", err)
+	}
+	children, err := newFamily()
+	if err != nil {
+		return err
+	}
+	go func() { // apart from the job, which may be stuck in writing its output
+		_, _ = io.Copy(io.Discard, lifeline)
+		children.exterminate()
+		_ = os.RemoveAll(given.Folder)
+		os.Exit(1)
+	}()
+	return conduct(given, children, signals)
+}

@@ -1,0 +1,90 @@
+//go:build !linux || weft_portable
+
+package runner
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+)
+
+// Here the launcher is one process, which knows of its own children only and has no control socket.
+
+var errLinuxOnly = errors.New("that works only on Linux")
+
+func catchSignals() <-chan os.Signal {
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	return signals
+}
+
+func guard(given orders, signals <-chan os.Signal) error {
+	children := &family{changed: make(chan struct{}, 1), exits: make(chan exit, MaxRanks), live: map[int]*os.Process{}}
+	return conduct(given, children, signals)
+}
+
+// Keep fails.
+func Keep(context.Context) error { return errLinuxOnly }
+
+func listen(string) (calls <-chan call, hangUp func(), err error) { return nil, func() {}, nil }
+
+func dial(int) (net.Conn, error) { return nil, errLinuxOnly }
+
+// reservePort returns a port that was free just now.
+func reservePort() (port int, release func(), err error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, nil, err
+	}
+	return listener.Addr().(*net.TCPAddr).Port, func() {}, listener.Close()
+}
+
+type family struct {
+	changed chan struct{}
+	exits   chan exit
+	live    map[int]*os.Process
+}
+
+func (f *family) start(cmd *exec.Cmd, cpus []int) (pid int, err error) {
+	if len(cpus) > 0 {
+		return 0, errLinuxOnly
+	}
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	pid = cmd.Process.Pid
+	f.live[pid] = cmd.Process
+	go func() {
+		how := exit{pid: pid, code: 1}
+		if state, err := cmd.Process.Wait(); err == nil {
+			how = exitOf(pid, state.Sys().(syscall.WaitStatus))
+		}
+		f.exits <- how
+		select {
+		case f.changed <- struct{}{}:
+		default:
+		}
+	}()
+	return pid, nil
+}
+
+func (f *family) reap() (exits []exit, anyLeft bool) {
+	for len(f.exits) > 0 {
+		how := <-f.exits
+		delete(f.live, how.pid)
+		exits = append(exits, how)
+	}
+	return exits, len(f.live) > 0
+}
+
+func (f *family) signal(s syscall.Signal) {
+	for _, child := range f.live {
+		_ = child.Signal(s) // Windows can only kill, which follows after the grace
+	}
+}
+
+func (*family) killGroup(int) {}

@@ -1,0 +1,81 @@
+// Package runner is `weft run`: it starts a job's ranks on this host and sees them to their end.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+)
+
+// MaxRanks is how many processes a job may have at once.
+const MaxRanks = 4096
+
+// Plan says what to run.
+type Plan struct {
+	Command  []string
+	Ranks    int
+	MinRanks int // how few may go on; with 0, any failure ends the job
+	Restarts int
+	Prefix   bool
+	Grace    time.Duration // between asking processes to end and killing them
+	CPUs     [][]int       // by rank, or nil
+}
+
+// Failure is a job's exit status, other than 0. Its cause has been reported.
+type Failure int
+
+func (f Failure) Error() string { return fmt.Sprint("exit status ", int(f)) }
+
+// The statuses that shells give.
+const (
+	notRunnable Failure = 126
+	notFound    Failure = 127
+	signalled   Failure = 128 // plus the signal's number
+)
+
+// KeeperCommand is the argument with which Run may start this program again, to have it call [Keep].
+const KeeperCommand = "keep-ranks"
+
+// Run returns once all of the job's processes have gone. It takes over this process's children, and
+// its signals; ctx tells only of one that came before. If the job fails, the error is a [Failure].
+func Run(ctx context.Context, plan Plan) error {
+	signals := catchSignals()
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if _, err := exec.LookPath(plan.Command[0]); err != nil {
+		return cannotStart(err)
+	}
+	folder, err := os.MkdirTemp("", folderPrefix)
+	if err != nil {
+		return fmt.Errorf("making the job's folder, which TMPDIR can move: %w", err)
+	}
+	defer os.RemoveAll(folder)
+	if folder, err = filepath.Abs(folder); err != nil {
+		return err
+	}
+	return guard(orders{plan, folder}, signals)
+}
+
+const folderPrefix = "weft-run-"
+
+// orders are all that a job is made from.
+type orders struct {
+	Plan
+	Folder string // which only this user may enter
+}
+
+func cannotStart(err error) Failure {
+	note("%v", err)
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return notFound
+	}
+	return notRunnable
+}
+
+func note(format string, args ...any) { fmt.Fprintf(os.Stderr, "weft run: "+format+"\n", args...) }
