@@ -9,11 +9,12 @@ import (
 	"github.com/weft/weft/internal/launch"
 )
 
-// Job holds the settings that package group reads.
+// Job holds the settings of a process that is a rank.
 type Job struct {
 	Rendezvous  string
 	JoinTimeout time.Duration
-	Quorum      int // 0 for a majority
+	Quorum      int    // 0 for a majority
+	Rail        string // the device that it is bound to, if any
 }
 
 var job = []definition{
@@ -32,6 +33,11 @@ var job = []definition{
 			if text != "" {
 				s.Quorum, err = parseCount(text, 1, launch.MaxRanks)
 			}
+			return err
+		}},
+	{RailBinding, "none", "A rail for each rank's large transfers to other hosts: none, blocks, round-robin, or a list of devices by local rank.",
+		func(s *Settings, text string) (err error) {
+			s.Rail, err = parseRail(text, s.NetDevices)
 			return err
 		}},
 }

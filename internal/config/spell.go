@@ -14,7 +14,7 @@ var (
 	paths    = []Name{SocketDir, SecretFile, TLSCert, TLSKey, TLSCA, TLSClientCA}
 	verbatim = append([]Name{Secret, TLSServerName}, paths...) // as a number, 0x10 would become 16
 	perLane  = []Name{Bandwidth, Overhead}
-	lists    = append([]Name{Transports, NetDevices, ProgressCPUs, Advertise}, perLane...)
+	lists    = append([]Name{Transports, NetDevices, ProgressCPUs, Advertise, RailBinding}, perLane...)
 )
 
 // spell turns a file's value into its variable's text. Its errors never quote the value.

@@ -46,6 +46,7 @@ const (
 	Rendezvous          Name = "WEFT_RENDEZVOUS"
 	JoinTimeout         Name = "WEFT_JOIN_TIMEOUT"
 	Quorum              Name = "WEFT_QUORUM"
+	RailBinding         Name = "WEFT_RAIL_BINDING"
 	Inspect             Name = "WEFT_INSPECT"
 	Log                 Name = "WEFT_LOG"
 )

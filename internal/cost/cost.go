@@ -58,6 +58,7 @@ type Lane struct {
 	Latency   time.Duration // on the way
 	Overhead  time.Duration // of both sides' work on a frame
 	Bandwidth float64       // in bytes a second
+	Bound     bool          // if any lanes are, they alone carry large transfers
 }
 
 func (l Lane) trip() float64 { return (l.Latency + l.Overhead).Seconds() }
@@ -107,18 +108,24 @@ func Build(lanes []Lane, goal Goal, eagerLimit int) Table {
 	eager := line{first.trip(), 1 / first.Bandwidth}
 	rendezvous := line{3*first.trip() + rendezvousWork, eager.perByte}
 	striped, several := stripe(lanes)
+	stripedAbove := func(other line) int {
+		if !first.Bound && slices.ContainsFunc(lanes, isBound) {
+			return minStriped // whatever it costs
+		}
+		return max(crossing(other, striped), minStriped)
+	}
 
 	if eagerLimit == Auto {
 		judged := line{eager.fixed, eager.perByte + recopied[goal]/copyBandwidth}
 		eagerLimit = min(crossing(judged, rendezvous), maxPush)
 		if several {
-			eagerLimit = min(eagerLimit, max(crossing(judged, striped), minStriped))
+			eagerLimit = min(eagerLimit, stripedAbove(judged))
 		}
 		eagerLimit = max(eagerLimit, wire.MaxInline)
 	}
 	unstriped := math.MaxInt
 	if several {
-		unstriped = max(crossing(rendezvous, striped), minStriped)
+		unstriped = stripedAbove(rendezvous)
 	}
 
 	var table Table
@@ -135,14 +142,17 @@ func Build(lanes []Lane, goal Goal, eagerLimit int) Table {
 	return table
 }
 
-// stripe returns the cost of using every lane that is fast enough, and whether that is any but the first.
+func isBound(l Lane) bool { return l.Bound }
+
+// stripe returns the cost of using the bound lanes or else all that are fast enough, and whether that is any but the first.
 func stripe(lanes []Lane) (cost line, several bool) {
 	var best, sum, slowestTrip float64
 	for _, l := range lanes {
 		best = max(best, l.Bandwidth)
 	}
+	anyBound := slices.ContainsFunc(lanes, isBound)
 	for i, l := range lanes {
-		if l.Bandwidth*SlowFactor >= best {
+		if l.Bound || !anyBound && l.Bandwidth*SlowFactor >= best {
 			sum, slowestTrip, several = sum+l.Bandwidth, max(slowestTrip, l.trip()), i > 0
 		}
 	}

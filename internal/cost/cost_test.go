@@ -11,8 +11,8 @@ import (
 )
 
 var (
-	near = Lane{100 * time.Nanosecond, 400 * time.Nanosecond, 20e9}
-	far  = Lane{20 * time.Microsecond, 5 * time.Microsecond, 1e9}
+	near = Lane{100 * time.Nanosecond, 400 * time.Nanosecond, 20e9, false}
+	far  = Lane{20 * time.Microsecond, 5 * time.Microsecond, 1e9, false}
 )
 
 func slower(l Lane, factor float64) Lane {
@@ -57,6 +57,11 @@ func TestTimeIsATripOrThreeAndTheBytes(t *testing.T) {
 	require.Positive(t, Build([]Lane{{Bandwidth: 0.1}}, Balanced, Auto).For(math.MaxInt).Time(math.MaxInt))
 }
 
+func bound(l Lane) Lane {
+	l.Bound = true
+	return l
+}
+
 func TestLargeMessagesAreStripedOverLanesThatAreFastEnough(t *testing.T) {
 	const size = 1e9
 	for name, c := range map[string]struct {
@@ -69,6 +74,8 @@ func TestLargeMessagesAreStripedOverLanesThatAreFastEnough(t *testing.T) {
 		"second too slow":   {[]Lane{far, slower(far, 5)}, Rendezvous, 1e9},
 		"first too slow":    {[]Lane{slower(far, 5), far}, Striped, 1e9},
 		"one of three slow": {[]Lane{far, far, slower(far, 5)}, Striped, 2e9},
+		"first bound":       {[]Lane{bound(far), far}, Rendezvous, 1e9},
+		"slow second bound": {[]Lane{far, bound(slower(far, 5))}, Striped, 0.2e9},
 	} {
 		table := Build(c.lanes, Balanced, Auto)
 		require.Equal(t, c.protocol, table.For(size).Protocol, name)

@@ -33,7 +33,7 @@ func (l *Link) stripe(budget *int) (work int, refused bool) {
 	if l.out.striped.Empty() {
 		return 0, false
 	}
-	now := l.hub.now()
+	now, bound := l.hub.now(), l.anyBound()
 	for sent := true; sent; {
 		sent = false
 		for p := range l.paths {
@@ -41,7 +41,7 @@ func (l *Link) stripe(budget *int) (work int, refused bool) {
 			if o == nil || *budget <= 0 {
 				return work, false
 			}
-			if !p.wantsFragment(now) {
+			if bound && !p.bound() || !p.wantsFragment(now) {
 				continue
 			}
 			n := p.launch(o, now)
@@ -51,6 +51,21 @@ func (l *Link) stripe(budget *int) (work int, refused bool) {
 		}
 	}
 	return work, refused
+}
+
+// bound reports whether p is a live lane on the rail that WEFT_RAIL_BINDING gives this process.
+func (p *path) bound() bool {
+	rail := p.link.hub.settings.Rail
+	return rail != "" && p.traits.Device == rail && !p.traits.SameHost && !p.retired
+}
+
+func (l *Link) anyBound() bool {
+	for p := range l.paths {
+		if p.bound() {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *path) wantsFragment(now time.Time) bool {
@@ -169,7 +184,7 @@ func (l *Link) judgeLanes(now time.Time) {
 		}
 	}
 	for p := range l.paths {
-		if slow := p.gauge.Settled() && p.gauge.Bandwidth*cost.SlowFactor < best; !slow {
+		if slow := p.gauge.Settled() && p.gauge.Bandwidth*cost.SlowFactor < best; !slow || p.bound() {
 			p.benchedAt = time.Time{}
 		} else if p.benchedAt.IsZero() {
 			p.benchedAt = now

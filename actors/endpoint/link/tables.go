@@ -40,7 +40,7 @@ func (p *path) model() cost.Lane {
 			sharing++
 		}
 	}
-	return cost.Lane{Latency: p.traits.Latency, Overhead: p.traits.Overhead, Bandwidth: p.gauge.Bandwidth / sharing}
+	return cost.Lane{Latency: p.traits.Latency, Overhead: p.traits.Overhead, Bandwidth: p.gauge.Bandwidth / sharing, Bound: p.bound()}
 }
 
 // Table returns the protocol for each size of message.
