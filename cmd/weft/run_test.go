@@ -79,7 +79,7 @@ func (j *launched) touch(name string) {
 // await defines a shell function that waits for a file, for a minute at most.
 const await = `await() { i=0; until [ -e $1 ] || [ $((i += 1)) = 3000 ]; do sleep 0.02; done; }; `
 
-func TestRanksLearnTheirPlacesAndShareANewSecret(t *testing.T) {
+func TestRunGivesRanksTheirPlacesAndANewSecret(t *testing.T) {
 	t.Parallel()
 	const script = `echo $WEFT_RANK/$WEFT_SIZE $WEFT_LOCAL_RANK/$WEFT_LOCAL_SIZE $WEFT_QUORUM$WEFT_NEWCOMER $WEFT_SECRET`
 	secrets := map[string]int{}
@@ -96,28 +96,28 @@ func TestRanksLearnTheirPlacesAndShareANewSecret(t *testing.T) {
 	assert.Len(t, secrets, 2)
 }
 
-func TestUsersOwnSecretIsKept(t *testing.T) {
+func TestRunKeepsTheUsersOwnSecret(t *testing.T) {
 	t.Parallel()
 	const script = `echo "$WEFT_SECRET,$WEFT_SECRET_FILE"`
 	assert.Equal(t, []string{"sesame,"}, scripted(t, "WEFT_SECRET=sesame", "-n 1", script).start().ends(0))
 	assert.Equal(t, []string{",keys"}, scripted(t, "WEFT_SECRET_FILE=keys", "-n 1", script).start().ends(0))
 }
 
-func TestLaunchersVariablesAreNoStraysToInfo(t *testing.T) {
+func TestRunSetsNothingThatInfoCallsUnknown(t *testing.T) {
 	t.Parallel()
 	report := succeed(t, tool(t, "WEFT_RANKK=1", "run", "-n", "1", tool(t, "").Path, "info", "--json"))
 	assert.Contains(t, report, `"WEFT_RANKK"`)
 	assert.NotRegexp(t, `"WEFT_(RANK|SIZE|JOB|LOCAL_\w+|RUN_\w+)"`, report)
 }
 
-func TestOnlyRankZeroGetsTheInput(t *testing.T) {
+func TestRunGivesItsInputToRankZero(t *testing.T) {
 	t.Parallel()
 	j := scripted(t, "", "-n 3 --prefix", "cat")
 	j.Stdin = strings.NewReader("a\nb\n")
 	assert.Equal(t, []string{"[0] a", "[0] b"}, j.start().ends(0))
 }
 
-func TestPrefixedLinesStayWholeAndNoneIsLost(t *testing.T) {
+func TestRunPrefixesWholeLinesAndLosesNone(t *testing.T) {
 	t.Parallel()
 	j := scripted(t, "", "-n 3 --prefix", `seq 20000 | sed "s/^/$WEFT_RANK-/"; printf unfinished; echo aside >&2`).start()
 	var want []string
@@ -132,7 +132,7 @@ func TestPrefixedLinesStayWholeAndNoneIsLost(t *testing.T) {
 	assert.ElementsMatch(t, []string{"[0] aside\n", "[1] aside\n", "[2] aside\n"}, slices.Collect(strings.Lines(j.stderr.String())))
 }
 
-func TestEndlessLineIsPassedOnInPieces(t *testing.T) {
+func TestRunPassesAnEndlessLineOnInPieces(t *testing.T) {
 	t.Parallel()
 	j := scripted(t, "", "-n 1 --prefix", await+`head -c 200000 /dev/zero | tr '\0' x; await seen`).start()
 	assert.Equal(t, slices.Repeat([]string{"[0] " + strings.Repeat("x", 64<<10)}, 3), j.lines(3))
@@ -140,7 +140,7 @@ func TestEndlessLineIsPassedOnInPieces(t *testing.T) {
 	assert.Equal(t, []string{"[0] " + strings.Repeat("x", 200000%(64<<10))}, j.ends(0))
 }
 
-func TestFailedRankEndsTheJobWithItsStatus(t *testing.T) {
+func TestRunEndsWithAFailedRanksStatus(t *testing.T) {
 	t.Parallel()
 	for end, status := range map[string]int{"exit 7": 7, "kill -9 $$": 137} {
 		j := scripted(t, "", "-n 3", `[ $WEFT_RANK != 1 ] || `+end+`; exec sleep 100`).start()
@@ -149,13 +149,13 @@ func TestFailedRankEndsTheJobWithItsStatus(t *testing.T) {
 	}
 }
 
-func TestSurvivorsLearnWhoEndedAndMaySaySo(t *testing.T) {
+func TestRunTellsSurvivorsWhoHasEnded(t *testing.T) {
 	t.Parallel()
 	j := scripted(t, "", "-n 2", `trap "" TERM; [ $WEFT_RANK = 0 ] || exit 3; until [ -s $WEFT_RUN_ENDED ]; do sleep 0.02; done; cat $WEFT_RUN_ENDED; exit 1`)
 	assert.Equal(t, []string{"1"}, j.start().ends(3))
 }
 
-func TestJobGoesOnWhileEnoughRanksAreLeft(t *testing.T) {
+func TestRunGoesOnWhileEnoughRanksAreLeft(t *testing.T) {
 	t.Parallel()
 	j := scripted(t, "", "-n 4 --min-ranks 2", `[ $WEFT_RANK -ge 2 ] || exit 5; sleep 1.5; echo finished`).start()
 	assert.Equal(t, []string{"finished", "finished"}, j.ends(0))
@@ -166,7 +166,7 @@ func TestJobGoesOnWhileEnoughRanksAreLeft(t *testing.T) {
 	assert.Contains(t, j.stderr.String(), "too few ranks")
 }
 
-func TestRestartsAreCounted(t *testing.T) {
+func TestRunCountsItsRestarts(t *testing.T) {
 	t.Parallel()
 	for flags, attempts := range map[string]int{"": 1, "--restart": 4, "--restart --": 4, "--restart=1": 2, "--restart 2 --grace 1s --": 3, "--restart 0": 1} {
 		names := scripted(t, "", "-n 1 "+flags, `echo $WEFT_JOB; exit 9`).start().ends(9)
@@ -174,13 +174,13 @@ func TestRestartsAreCounted(t *testing.T) {
 	}
 }
 
-func TestRestartStartsAllRanksAgainUntilTheySucceed(t *testing.T) {
+func TestRunRestartsAllRanksUntilTheySucceed(t *testing.T) {
 	t.Parallel()
 	j := scripted(t, "", "-n 2 --restart", `case $WEFT_JOB$WEFT_RANK in *.00) exit 1;; *.01) exec sleep 100;; esac; echo $WEFT_RANK`)
 	assert.Equal(t, []string{"0", "1"}, j.start().ends(0))
 }
 
-func TestInterruptedJobIsNotRestarted(t *testing.T) {
+func TestRunRestartsNoInterruptedJob(t *testing.T) {
 	t.Parallel()
 	j := scripted(t, "", "-n 2 --restart", `echo ready; exec sleep 100`).start()
 	j.lines(2)
@@ -189,7 +189,7 @@ func TestInterruptedJobIsNotRestarted(t *testing.T) {
 	assert.Empty(t, j.stderr.String())
 }
 
-func TestRanksThatEndWellOnASignalHaveSucceeded(t *testing.T) {
+func TestRunSucceedsIfRanksEndWellOnASignal(t *testing.T) {
 	t.Parallel()
 	j := scripted(t, "", "-n 2", await+`trap "echo saved; exit 0" INT; echo ready; await nothing`).start()
 	j.lines(2)
@@ -197,7 +197,7 @@ func TestRanksThatEndWellOnASignalHaveSucceeded(t *testing.T) {
 	assert.Equal(t, []string{"saved", "saved"}, j.ends(0))
 }
 
-func TestDeafRanksAreKilledAfterTheGraceOrASecondInterrupt(t *testing.T) {
+func TestRunKillsDeafRanksAfterTheGraceOrASecondInterrupt(t *testing.T) {
 	t.Parallel()
 	const script = await + `trap "echo heard" INT; echo ready; await nothing`
 	j := scripted(t, "", "-n 1 --grace 100ms", script).start()
@@ -213,7 +213,7 @@ func TestDeafRanksAreKilledAfterTheGraceOrASecondInterrupt(t *testing.T) {
 	j.ends(137)
 }
 
-func TestProgramThatCannotStartIsReportedOnce(t *testing.T) {
+func TestRunSaysOnceThatAProgramCannotStart(t *testing.T) {
 	t.Parallel()
 	garbled := filepath.Join(t.TempDir(), "garbled")
 	require.NoError(t, os.WriteFile(garbled, []byte{0, 1, 2}, 0o700))
@@ -226,7 +226,7 @@ func TestProgramThatCannotStartIsReportedOnce(t *testing.T) {
 	}
 }
 
-func TestWrongRunSaysWhatIsWrong(t *testing.T) {
+func TestRunSaysWhatIsWrongWithItsFlags(t *testing.T) {
 	t.Parallel()
 	for args, want := range map[string]string{
 		"true":                    "-n must give the number of ranks",

@@ -30,6 +30,8 @@ type Place struct {
 	endedFile, joinedFile string
 }
 
+var alone = Place{Size: 1, LocalRank: -1, Replaces: -1}
+
 type launcher struct {
 	name   string
 	marker string // a variable that only its ranks have
@@ -39,7 +41,7 @@ type launcher struct {
 // launchers lists the innermost first, since each inherits the variables of those around it: a pod
 // may hold a Slurm step, whose tasks may be MPI's daemons, whose ranks may be torchrun's agents.
 var launchers = []launcher{
-	{"weft run", RankVar, readWeftRun},
+	{weftRun, RankVar, readWeftRun},
 	{"torchrun", "TORCHELASTIC_RUN_ID", readTorchrun},
 	{"mpirun", "OMPI_COMM_WORLD_RANK", readOpenMPI},
 	{"hydra", "MPI_LOCALRANKID", readHydra}, // srun --mpi=pmi2 sets PMI_RANK too
@@ -51,7 +53,7 @@ var launchers = []launcher{
 func Detect() (Place, error) { return detect(&environment{lookUp: os.Getenv}) }
 
 func detect(env *environment) (Place, error) {
-	place := Place{Size: 1, LocalRank: -1, Replaces: -1}
+	place := alone
 	if found := present(env); len(found) > 0 {
 		l := innermost(found, env.text(WithinVar))
 		place.Launcher, env.launcher = l.name, l.name
@@ -80,7 +82,7 @@ func innermost(found []launcher, aroundWeftRun string) launcher {
 
 // Around names weft run, which calls it, and the launchers that it runs within.
 func Around() string {
-	names := []string{launchers[0].name}
+	names := []string{weftRun}
 	for _, l := range present(&environment{lookUp: os.Getenv}) {
 		names = append(names, l.name)
 	}

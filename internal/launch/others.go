@@ -66,5 +66,4 @@ func readKubernetes(env *environment, p *Place) {
 		env.refuse(SizeVar, "an indexed Job does not tell its pods how many they are; set it to the Job's completions")
 	}
 	env.readRank(p, "JOB_COMPLETION_INDEX", SizeVar)
-	p.Job = env.text(JobVar)
 }

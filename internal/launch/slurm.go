@@ -18,6 +18,11 @@ func readSrun(env *environment, p *Place) {
 			env.refuse(perNode, "it must count the tasks of every node, as 4(x2),3 does")
 		}
 	}
+	// A script that was submitted from within a step inherits that step's variables, but is its node's only task.
+	if env.text("ENVIRONMENT") == "BATCH" && env.text("SLURM_GTIDS") == "0" && p.LocalSize > 1 {
+		*p = alone
+		return
+	}
 	env.readLocal(p, "SLURM_LOCALID", "")
 	p.Job = "slurm-" + env.text("SLURM_JOB_ID") + "." + env.text("SLURM_STEP_ID")
 	if restarts := env.text("SLURM_RESTART_COUNT"); restarts != "" {

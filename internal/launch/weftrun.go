@@ -38,19 +38,25 @@ var Variables = []string{
 	PortVar, WithinVar, EndedVar, JoinedVar,
 }
 
-const maxEndedFile = 1 << 20
+const (
+	weftRun      = "weft run"
+	maxEndedFile = 1 << 20
+)
 
 func readWeftRun(env *environment, p *Place) {
 	env.readRank(p, RankVar, SizeVar)
 	env.readLocal(p, LocalRankVar, LocalSizeVar)
-	p.Job, p.endedFile, p.joinedFile = env.text(JobVar), env.text(EndedVar), env.text(JoinedVar)
+	p.endedFile, p.joinedFile = env.text(EndedVar), env.text(JoinedVar)
 	if env.has(PortVar) {
 		p.Rendezvous = net.JoinHostPort(loopback, strconv.Itoa(env.number(PortVar, 1, 65535)))
 	}
 }
 
-// readArrival reads how a process comes to a job that is running, which holds under any launcher or none.
+// readArrival reads which job a process comes to and how, which holds under any launcher or none.
 func readArrival(env *environment, p *Place) {
+	if env.has(JobVar) && (p.Launcher == weftRun || !env.has(RankVar)) { // otherwise it is an outer weft run's
+		p.Job = env.text(JobVar)
+	}
 	p.Newcomer = env.flag(NewcomerVar)
 	if env.has(ReplacesVar) {
 		p.Replaces = env.number(ReplacesVar, 0, MaxRanks-1)
