@@ -83,7 +83,7 @@ func (d division) cut(m Machine, levels []key) (shares []Machine) {
 	if !d.scatter {
 		return slices.Concat(parts...)
 	}
-	for turn := range len(m) {
+	for turn := range m { // no part has more shares than that
 		for _, part := range parts {
 			if turn < len(part) {
 				shares = append(shares, part[turn])
