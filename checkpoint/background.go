@@ -1,0 +1,83 @@
+package checkpoint
+
+import (
+	"context"
+	"slices"
+
+	"github.com/weft/weft/group"
+)
+
+// Saving is a save that goes on in the background.
+type Saving struct {
+	done chan struct{}
+
+	// The save's own until done is closed.
+	name     string
+	err      error
+	snapshot []byte
+}
+
+// StartSave is [Folder.Save] in the background, for as long as ctx lasts. It returns once it has
+// copied what this rank must write: the caller may then change its state and go on with collectives.
+// The Folder keeps the copy's memory for the next time.
+//
+// Wait for the save before g is reformed, grown, migrated or closed, or it may fail.
+func (f *Folder) StartSave(ctx context.Context, g *group.Group, pieces ...Piece) *Saving {
+	saving := &Saving{done: make(chan struct{})}
+	var aside *group.Group // has its own order of collectives
+	err := f.awaitBackground(ctx)
+	if err == nil {
+		aside, err = g.Split(ctx, 0, g.Rank())
+	}
+	if err != nil {
+		saving.err = f.failed("save in", err)
+		close(saving.done)
+		return saving
+	}
+
+	s := f.newSave(g, pieces)
+	s.g = aside
+	if f.background != nil {
+		saving.snapshot, f.background.snapshot = f.background.snapshot, nil
+	}
+	saving.snapshot = detach(s.portions, saving.snapshot)
+	f.background = saving
+	go func() {
+		defer close(saving.done)
+		defer aside.Close()
+		saving.name, saving.err = s.run(ctx)
+	}()
+	return saving
+}
+
+// Wait returns what [Folder.Save] would have. It may be called again.
+func (s *Saving) Wait() (name string, err error) {
+	<-s.done
+	return s.name, s.err
+}
+
+// Done is closed once the save has ended.
+func (s *Saving) Done() <-chan struct{} { return s.done }
+
+// detach points portions at a copy of their data, which it makes in spare if that is large enough.
+func detach(portions []portion, spare []byte) []byte {
+	snapshot := slices.Grow(spare[:0], int(sizeOf(portions)))
+	for i, p := range portions {
+		snapshot = append(snapshot, p.data...)
+		portions[i].data = snapshot[len(snapshot)-len(p.data):]
+	}
+	return snapshot
+}
+
+// awaitBackground keeps a save or restore from discarding the one before it as unfinished.
+func (f *Folder) awaitBackground(ctx context.Context) error {
+	if f.background == nil {
+		return nil
+	}
+	select {
+	case <-f.background.done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

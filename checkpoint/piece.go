@@ -1,0 +1,85 @@
+package checkpoint
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/weft/weft/checkpoint/internal/format"
+	"github.com/weft/weft/group"
+)
+
+// Piece is a named view of some of a rank's memory: saving reads it, and restoring fills it.
+// A name is any text of 1 to 1,024 bytes of UTF-8. All ranks save pieces of the same names, kinds
+// and element types, in any order.
+type Piece struct {
+	label format.Label
+	data  []byte
+	first int // the array's element at which data begins
+}
+
+// Own is a piece that each rank has for itself, of any length. It is restored from the old rank
+// with the same number, and left as it is if there was none. [Checkpoint.Read] gives any old rank's.
+func Own[T group.Number](name string, data []T) Piece { return newPiece(name, format.Own, data, 0) }
+
+// Common is a piece that is the same on all ranks. It is stored once, and a save fails if it differs.
+func Common[T group.Number](name string, data []T) Piece {
+	return newPiece(name, format.Common, data, 0)
+}
+
+// Slice is the stretch of one shared array that begins at its element first. Saved slices must
+// join up from element 0, without gap or overlap. Restored ones may be any stretch of the array.
+func Slice[T group.Number](name string, data []T, first int) Piece {
+	return newPiece(name, format.Slice, data, first)
+}
+
+func newPiece[T group.Number](name string, kind format.Kind, data []T, first int) Piece {
+	t := format.Type(group.TypeOf[T]().String()) // one that the format does not know fails check
+	return Piece{format.Label{Name: name, Kind: kind, Type: t}, group.AsBytes(data), first}
+}
+
+var bigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
+
+// start is first, in bytes.
+func (p Piece) start() int64 { return int64(p.first) * p.label.Type.Width() }
+
+func (p Piece) check() error {
+	if err := p.label.Check(); err != nil {
+		return fmt.Errorf("%w: %w", ErrMismatch, err)
+	}
+	if p.first < 0 || int64(p.first) > format.MaxOffset/p.label.Type.Width() {
+		return fmt.Errorf("%w: slice %q begins at element %d", ErrMismatch, p.label.Name, p.first)
+	}
+	return nil
+}
+
+// sorted checks pieces, and returns them in the order of their names.
+func sorted(pieces []Piece) ([]Piece, error) {
+	pieces = slices.Clone(pieces)
+	slices.SortFunc(pieces, func(a, b Piece) int { return strings.Compare(a.label.Name, b.label.Name) })
+	for i, p := range pieces {
+		if err := p.check(); err != nil {
+			return nil, err
+		}
+		if i > 0 && pieces[i-1].label.Name == p.label.Name {
+			return nil, fmt.Errorf("%w: two are named %q", ErrMismatch, p.label.Name)
+		}
+	}
+	return pieces, nil
+}
+
+func (p Piece) isOwn() bool { return p.label.Kind == format.Own }
+
+// fits checks that p can be filled from a saved array of size bytes. A common piece and a sliced
+// array are stored alike, so either can be read as the other.
+func (p Piece) fits(saved format.Label, size int64) error {
+	if p.label.Type != saved.Type || p.isOwn() != (saved.Kind == format.Own) {
+		return fmt.Errorf("%w: %v was saved, and %v is asked for", ErrMismatch, saved, p.label)
+	}
+	width, end := saved.Type.Width(), p.start()+int64(len(p.data))
+	if end > size || end < size && p.label.Kind != format.Slice {
+		return fmt.Errorf("%w: %q was saved with %d elements, and is asked for with %d", ErrMismatch, saved.Name, size/width, end/width)
+	}
+	return nil
+}
