@@ -1,0 +1,79 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/wefttest"
+)
+
+const (
+	beProgram    = "TRAIN_TEST_BE_PROGRAM"
+	holdVariable = "TRAIN_TEST_HOLD"
+)
+
+func TestMain(m *testing.M) {
+	if os.Getenv(beProgram) != "" {
+		stdout = heldWriter(os.Getenv(holdVariable))
+		main()
+		return
+	}
+	wefttest.Main(m)
+}
+
+// heldWriter slows the job down while a file exists, so that it does not end before a test has acted.
+type heldWriter string
+
+func (file heldWriter) Write(line []byte) (int, error) {
+	if _, err := os.Stat(string(file)); err == nil {
+		defer time.Sleep(100 * time.Millisecond)
+	}
+	return os.Stdout.Write(line)
+}
+
+// alone trains in this process, and returns what that printed.
+func alone(t *testing.T, s settings) (string, error) {
+	var printed strings.Builder
+	stdout = &printed
+	s.every, s.progress = 100, 100
+	err := run(t.Context(), s)
+	return printed.String(), err
+}
+
+func finalLine(t *testing.T, printed string) string {
+	_, line, found := strings.Cut(printed, "final loss ")
+	require.True(t, found, printed)
+	line, _, _ = strings.Cut(line, "\n")
+	return line
+}
+
+func finalLoss(t *testing.T, printed string) float64 {
+	loss, err := strconv.ParseFloat(strings.Fields(finalLine(t, printed))[0], 64)
+	require.NoError(t, err)
+	return loss
+}
+
+func TestModelLearnsTheUsersFile(t *testing.T) {
+	printed, err := alone(t, settings{data: "testdata/flats.csv", steps: 300})
+	require.NoError(t, err)
+	require.Contains(t, printed, "step 200 of 300: loss ")
+	require.Less(t, finalLoss(t, printed), 0.05)
+}
+
+func TestRunResumesPastADamagedCheckpointToTheSameBits(t *testing.T) {
+	dir := t.TempDir()
+	first, err := alone(t, settings{checkpoints: dir, steps: 200})
+	require.NoError(t, err)
+	require.NoError(t, os.Truncate(filepath.Join(dir, "checkpoint-000002", "host-0.data"), 1))
+	second, err := alone(t, settings{checkpoints: dir, steps: 200})
+	require.NoError(t, err)
+	require.Contains(t, second, "passed over checkpoint-000002")
+	require.Contains(t, second, "restored step 100 from checkpoint-000001")
+	require.Equal(t, finalLine(t, first), finalLine(t, second))
+}
