@@ -2,6 +2,7 @@ package weft
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/weft/weft/internal/buffer"
 )
@@ -28,3 +29,36 @@ func Strided(p []byte, block, stride, count int) (Buffer, error) {
 
 // Len returns the buffer's length in bytes.
 func (b Buffer) Len() int { return b.inner.Len() }
+
+// Bytes returns the buffer's memory, or nil if that is in several pieces.
+func (b Buffer) Bytes() []byte {
+	flat, _ := b.inner.Flat()
+	return flat
+}
+
+// ReadAt copies out of the buffer, as an [io.ReaderAt].
+func (b Buffer) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := b.fit(len(p), offset, io.EOF)
+	b.inner.Gather(p[:n], int(offset))
+	return n, err
+}
+
+// WriteAt copies into the buffer, as an [io.WriterAt].
+func (b Buffer) WriteAt(p []byte, offset int64) (int, error) {
+	n, err := b.fit(len(p), offset, io.ErrShortWrite)
+	if n > 0 {
+		b.inner.Scatter(int(offset), p[:n])
+	}
+	return n, err
+}
+
+// fit returns how many of n bytes lie in the buffer from offset on, and short if that is not all.
+func (b Buffer) fit(n int, offset int64, short error) (int, error) {
+	switch room := max(int64(b.Len())-offset, 0); {
+	case offset < 0:
+		return 0, fmt.Errorf("weft: the offset %d is negative", offset)
+	case room < int64(n):
+		return int(room), short
+	}
+	return n, nil
+}

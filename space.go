@@ -21,6 +21,10 @@ func (w *Worker) Space(name string) (*Space, error) {
 // Name returns the space's name.
 func (s *Space) Name() string { return (*link.Space)(s).Name() }
 
+// Describe has [Worker.Stats] call activity for a line on what the space is being used for, which
+// `weft inspect` shows. It must not wait for long. Nil removes it.
+func (s *Space) Describe(activity func() string) { (*link.Space)(s).Describe(activity) }
+
 // Recv is [Worker.Recv] in this space.
 func (s *Space) Recv(ctx context.Context, m Match, buf []byte) (Status, error) {
 	return received(s.inbox().Recv(ctx, m.inner, buf))
@@ -67,6 +71,12 @@ func (f *Flow) StartSend(ctx context.Context, tag Tag, data Buffer, opts ...Send
 // Recv is [Endpoint.Recv] in the flow's space.
 func (f *Flow) Recv(ctx context.Context, m Match, buf []byte) (Status, error) {
 	return received(f.inbox().Recv(ctx, m.inner, buf))
+}
+
+// Exchange is a [Flow.Send] on f and a [Flow.Recv] on from at once, so two peers can swap messages of
+// any size without a [Request]. It returns when both have ended. A send that fails cancels the receive.
+func (f *Flow) Exchange(ctx context.Context, tag Tag, data []byte, from *Flow, m Match, buf []byte) (Status, error) {
+	return received((*link.Flow)(f).Exchange(ctx, uint64(tag), data, from.inbox(), m.inner, buf))
 }
 
 // RecvBytes is [Endpoint.RecvBytes] in the flow's space.

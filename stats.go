@@ -51,6 +51,7 @@ type Fallback struct {
 type SpaceStats struct {
 	Name              string // those that are built in are "(default)", "(active messages)" and "(byte stream)"
 	Open              bool   // by this program; otherwise only peers have named it
+	Activity          string // from [Space.Describe]
 	Posted, Unmatched int
 	Receives          []WaitingReceive
 	Messages          []UnmatchedMessage

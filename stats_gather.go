@@ -18,7 +18,7 @@ func (w *Worker) Stats() Stats {
 		stats.Memory.Regions += region.Allocated()
 	}
 	for _, space := range hub.Spaces {
-		stats.Spaces = append(stats.Spaces, spaceStatsOf(space.Snapshot()))
+		stats.Spaces = append(stats.Spaces, spaceStatsOf(space.Snapshot(), space.Activity()))
 	}
 	total := hub.Past
 	for _, l := range hub.Links {
@@ -33,8 +33,8 @@ func (w *Worker) Stats() Stats {
 // Stats describes the endpoint, also after its end.
 func (e *Endpoint) Stats() EndpointStats { return endpointStatsOf(e.link(), e.link().Snapshot()) }
 
-func spaceStatsOf(s link.SpaceSnapshot) SpaceStats {
-	stats := SpaceStats{Name: s.Name, Open: s.Open, Posted: s.Posted, Unmatched: s.Unmatched}
+func spaceStatsOf(s link.SpaceSnapshot, activity string) SpaceStats {
+	stats := SpaceStats{Name: s.Name, Open: s.Open, Activity: activity, Posted: s.Posted, Unmatched: s.Unmatched}
 	for _, r := range s.Receives {
 		receive := WaitingReceive{Tag: Tag(r.Tag), Mask: Tag(r.Mask), Since: r.Since}
 		if r.Peer != nil {

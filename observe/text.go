@@ -16,6 +16,7 @@ import (
 func WriteText(w io.Writer, stats weft.Stats) error {
 	p := page{Stats: stats}
 	p.line("As of %s, with %s open.", stats.Time.Format("2006-01-02 15:04:05 MST"), counted(len(stats.Endpoints), "endpoint"))
+	p.activities()
 	p.receives()
 	p.unmatched()
 	p.sends()

@@ -31,6 +31,18 @@ func (p *page) waiting(title string, total int, head string, waiters []waiter) {
 	p.table(title, total, "SINCE\t"+head, rows)
 }
 
+func (p *page) activities() {
+	var rows [][]string
+	for _, space := range p.Spaces {
+		if space.Activity != "" {
+			rows = append(rows, []string{space.Name, space.Activity})
+		}
+	}
+	if len(rows) > 0 {
+		p.table("Groups, and other spaces that say what they do", len(rows), "SPACE\tACTIVITY", rows)
+	}
+}
+
 func (p *page) receives() {
 	var waiters []waiter
 	total := 0

@@ -65,17 +65,26 @@ func (f *Flow) Send(ctx context.Context, tag uint64, data []byte) error {
 
 // sendAndWait is entered with the send lock, and releases it.
 func (f *Flow) sendAndWait(ctx context.Context, tag uint64, data buffer.Buffer, options SendOptions) error {
+	s := f.submitBorrowed(tag, data, options)
+	_, err := s.await(ctx)
+	s.giveBack()
+	return err
+}
+
+// submitBorrowed begins the send of a blocking call. It is entered with the send lock, and releases it.
+func (f *Flow) submitBorrowed(tag uint64, data buffer.Buffer, options SendOptions) *send {
 	s, _ := blockingSends.Get().(*send)
 	s.done.Reuse()
 	s.prepare(f, tag, data, options)
 	s.attended = true
 	f.submit(s)
 	f.link.unlockOut()
+	return s
+}
 
-	_, err := s.await(ctx)
+func (s *send) giveBack() {
 	s.flow, s.data, s.header, s.progress = nil, buffer.Buffer{}, nil, nil
 	blockingSends.Put(s)
-	return err
 }
 
 // StartSend begins to send data.

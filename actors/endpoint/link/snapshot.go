@@ -61,6 +61,17 @@ type SpaceSnapshot struct {
 	Receives, Messages []Waiting
 }
 
+// Describe sets what Activity calls.
+func (s *Space) Describe(activity func() string) { s.activity.Store(&activity) }
+
+// Activity returns the program's own words on the space. Its caller holds no lock.
+func (s *Space) Activity() string {
+	if activity := s.activity.Load(); activity != nil && *activity != nil {
+		return (*activity)()
+	}
+	return ""
+}
+
 // Snapshot describes the space.
 func (s *Space) Snapshot() SpaceSnapshot {
 	s.hub.progress.Lock()

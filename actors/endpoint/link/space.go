@@ -2,6 +2,7 @@ package link
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/fault"
@@ -14,8 +15,9 @@ type Space struct {
 	hub       *Hub
 	name      string // empty if built in
 	opened    bool   // by the program
-	flows     int    // of links that have not ended
-	err       error  // for every receive
+	activity  atomic.Pointer[func() string]
+	flows     int   // of links that have not ended
+	err       error // for every receive
 	posted    match.Posted[receive]
 	unmatched match.Unmatched[arrival]
 }
