@@ -60,6 +60,8 @@ linters:
             - github.com/weft/weft/checkpoint
             - github.com/weft/weft/observe
             - github.com/weft/weft/examples
+            - github.com/weft/weft/internal/launch # these two are leaves that know nothing of the engine
+            - github.com/weft/weft/internal/reduce
             - github.com/weft/weft/internal/wefttest # no-detour keeps it to their tests
           deny:
             - pkg: github.com/weft/weft
@@ -159,6 +161,8 @@ linters:
             - "${base-path}/internal/**"
             - "${base-path}/rpc/**"
             - "${base-path}/remote/**"
+            - "${base-path}/group/**"
+            - "${base-path}/checkpoint/**"
             - "${base-path}/observe/**"
             - "${base-path}/examples/**"
             - "!${base-path}/internal/perf/**"

@@ -1,0 +1,66 @@
+package group
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/weft/weft"
+)
+
+// All that is not the data of a collective or a window travels in this space, as JSON.
+const controlSpace = "weft.group"
+
+// The tags there. A knock's tag is the id of the member that it is for, which has its top bit set.
+const (
+	noteTag    weft.Tag = 1
+	answerTag  weft.Tag = 2 // to a knock, and at the end of a hand-over
+	requestTag weft.Tag = 3 // at a rendezvous with a port of its own
+	visitTag   weft.Tag = 4 // at one that is found through a Store
+	replyTag   weft.Tag = 5
+	memberBit           = 1 << 63
+)
+
+// maxControlMessage is well above the description of the largest group.
+const maxControlMessage = 64 << 20
+
+type claimer interface {
+	Claim(context.Context, weft.Match) (*weft.Message, error)
+}
+
+func say[T any](ctx context.Context, to *weft.Flow, tag weft.Tag, value T) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return to.Send(ctx, tag, data)
+}
+
+// hear receives a value. If a message came but holds none, its sender is returned beside the error.
+func hear[T any](ctx context.Context, from claimer, tag weft.Tag) (value T, sender *weft.Endpoint, err error) {
+	m, err := from.Claim(ctx, weft.Exact(tag))
+	if err != nil {
+		return value, nil, err
+	}
+	status := m.Status()
+	if status.Len > maxControlMessage {
+		m.Discard()
+		return value, status.From, fmt.Errorf("it sent %d bytes where the limit is %d", status.Len, maxControlMessage)
+	}
+	data := make([]byte, status.Len)
+	if _, err := m.Into(ctx, weft.Bytes(data)); err != nil {
+		return value, status.From, err
+	}
+	if err := json.Unmarshal(data, &value); err != nil {
+		return value, status.From, fmt.Errorf("it broke the protocol: %w", err)
+	}
+	return value, status.From, nil
+}
+
+// lastWord says something on an endpoint, and closes it.
+func lastWord[T any](ctx context.Context, e *weft.Endpoint, space *weft.Space, tag weft.Tag, value T) {
+	defer e.Close()
+	if say(ctx, e.In(space), tag, value) == nil {
+		_ = e.Shutdown(ctx) // the other side needs it, not this one
+	}
+}

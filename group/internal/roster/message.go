@@ -1,0 +1,85 @@
+package roster
+
+import "slices"
+
+// Kind says what a message is. Kinds that a release does not know are ignored.
+type Kind string
+
+// The kinds of message.
+const (
+	Notice Kind = "notice" // only what every message says
+	Left   Kind = "left"   // the sender takes part in no collective after Seq
+
+	Overdue Kind = "overdue" // to the leader: the sender has given up on collective Seq
+	Roll    Kind = "roll"    // from the leader: how many collectives have you begun?
+	Present Kind = "present" // Seq of them
+
+	Ask      Kind = "ask"      // the sender now leads the agreement
+	Offered  Kind = "offer"    // to the leader: the sender's Offer, and what it has accepted before
+	Accept   Kind = "accept"   // from the leader: a Proposal
+	Accepted Kind = "accepted" // the answer to that
+	Decided  Kind = "decided"  // only Last matters
+)
+
+// Message is what one rank's roster tells another's.
+type Message struct {
+	Kind Kind `json:"kind"`
+
+	// Every message has all that its sender knows of these.
+	Lost    []int     `json:"lost,omitempty"`
+	Closed  []int     `json:"closed,omitempty"`
+	Failure *Failure  `json:"failure,omitempty"`
+	Last    *Decision `json:"last,omitempty"`
+
+	Seq      uint64    `json:"seq,omitempty"`
+	Reason   *Failure  `json:"reason,omitempty"` // of Overdue
+	Round    uint64    `json:"round,omitempty"`  // which agreement
+	Offer    Offer     `json:"offer,omitzero"`
+	Proposal *Proposal `json:"proposal,omitempty"`
+}
+
+// Envelope is a message on its way out.
+type Envelope struct {
+	To int
+	Message
+	// Courtesy marks one that is not worth making a connection for.
+	Courtesy bool
+}
+
+// Cause is why a group has failed.
+type Cause string
+
+// The causes.
+const (
+	RankLost  Cause = "lost"
+	Absence   Cause = "absent"
+	Mismatch  Cause = "mismatch"
+	Reforming Cause = "reforming"
+)
+
+// Failure is the first thing that went wrong in a group.
+type Failure struct {
+	Cause Cause  `json:"cause"`
+	Ranks []int  `json:"ranks,omitempty"` // who is lost or absent
+	Text  string `json:"text"`
+}
+
+// sound reports whether all that m says of ranks fits a group of this size.
+func (m *Message) sound(size int) bool {
+	lists := [][]int{m.Lost, m.Closed}
+	for _, f := range []*Failure{m.Failure, m.Reason} {
+		if f != nil {
+			lists = append(lists, f.Ranks)
+		}
+	}
+	for _, list := range lists {
+		if len(list) > size || slices.ContainsFunc(list, func(rank int) bool { return rank < 0 || rank >= size }) {
+			return false
+		}
+	}
+	return (m.Last == nil || m.Last.sound(size)) && (m.Proposal == nil || m.Proposal.sound(size))
+}
+
+func (m *Message) writesOff(rank int) bool {
+	return slices.Contains(m.Lost, rank) || slices.Contains(m.Closed, rank)
+}

@@ -1,0 +1,139 @@
+package group
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/weft/weft"
+)
+
+// knock is the first message on a connection between members.
+type knock struct {
+	From     uint64 `json:"from"`
+	HandOver bool   `json:"handOver,omitempty"` // the connection is only for a migrating rank's state
+}
+
+// When two members dial each other at once, the one with the lower id wins.
+type knockAnswer struct {
+	Welcome bool `json:"welcome"`
+}
+
+// The leader leaves dialling to the others for this long, so that most pairs dial only once.
+const leaderDelay = 250 * time.Millisecond
+
+// connect starts to dial, unless that has been done. It runs under the job's mutex, as does connectSoon.
+func (p *peer) connect() {
+	if p.state == idle {
+		p.state = dialling
+		address := p.address
+		p.job.spawn(func() { p.dial(address) })
+	}
+}
+
+func (p *peer) connectSoon(delayed bool) {
+	if !delayed || p.state != idle {
+		p.connect()
+		return
+	}
+	j := p.job
+	j.spawn(func() {
+		select {
+		case <-p.connected:
+		case <-j.life.Done():
+		case <-time.After(leaderDelay):
+			j.mu.Lock()
+			defer j.mu.Unlock()
+			p.connect()
+		}
+	})
+}
+
+func (p *peer) dial(address weft.Address) {
+	j := p.job
+	ctx, cancel := context.WithTimeout(j.life, j.peerTimeout)
+	defer cancel()
+	e, err := j.knock(ctx, p.id, address, knock{From: j.self.ID})
+	if errors.Is(err, errDeclined) {
+		select {
+		case <-p.connected:
+		case <-ctx.Done():
+		}
+	}
+	j.mu.Lock()
+	stillDialling := p.state == dialling
+	if stillDialling && err == nil {
+		p.adopt(e)
+	} else if stillDialling {
+		j.loseLocked(p, fmt.Errorf("cannot connect: %w", err))
+	}
+	if j.mu.Unlock(); err == nil && !stillDialling {
+		e.Close()
+	}
+}
+
+var errDeclined = errors.New("it declined the connection")
+
+func (j *job) knock(ctx context.Context, id uint64, address weft.Address, k knock) (*weft.Endpoint, error) {
+	e, err := j.worker.DialAddress(ctx, address)
+	if err != nil {
+		return nil, err
+	}
+	flow := e.In(j.control)
+	var answer knockAnswer
+	if err = say(ctx, flow, weft.Tag(id), k); err == nil {
+		answer, _, err = hear[knockAnswer](ctx, flow, answerTag)
+	}
+	if err == nil && answer.Welcome {
+		return e, nil
+	}
+	if e.Close(); err == nil {
+		return nil, errDeclined
+	}
+	return nil, fmt.Errorf("it does not answer: %v", err) //nolint:errorlint // ErrClosed here does not mean that this worker is
+}
+
+func (j *job) answerKnocks() {
+	for {
+		k, e, err := hear[knock](j.life, j.control, weft.Tag(j.self.ID))
+		switch {
+		case e == nil:
+			j.mu.Lock()
+			defer j.mu.Unlock()
+			j.abandon()
+			return
+		case err != nil:
+			e.Close()
+		case k.HandOver:
+			j.passOn(e)
+		case j.admit(k, e):
+			_ = say(j.life, e.In(j.control), answerTag, knockAnswer{true}) // its reader sees the endpoint's end
+		default:
+			j.routines.Go(func() { lastWord(j.life, e, j.control, answerTag, knockAnswer{false}) })
+		}
+	}
+}
+
+// passOn gives takeOver its connection. The welcome must leave before the receipt does.
+func (j *job) passOn(e *weft.Endpoint) {
+	if say(j.life, e.In(j.control), answerTag, knockAnswer{true}) == nil {
+		select {
+		case j.handOvers <- e:
+			return
+		default:
+		}
+	}
+	e.Close()
+}
+
+func (j *job) admit(k knock, e *weft.Endpoint) bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	p := j.peer(k.From)
+	welcome := p.state == idle || p.state == dialling && k.From < j.self.ID
+	if welcome {
+		p.adopt(e)
+	}
+	return welcome
+}

@@ -1,0 +1,172 @@
+package group
+
+import (
+	"errors"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/group/internal/plan"
+)
+
+// Ranks cut their messages by these, in bytes, so they never change.
+const (
+	// A piece stays in the cache between its arrival and its reduction.
+	localPiece = 256 << 10
+	// Between hosts each piece costs a round trip.
+	remotePiece  = 2 << 20
+	smallMessage = 8 << 10
+)
+
+// machine carries out the steps of a group's collectives. Whoever has the turn owns it.
+type machine struct {
+	shape
+	group    *Group
+	plan     plan.Run
+	piece    int
+	routes   []route // by rank, from first use on
+	expected weft.Match
+	scratch  []byte
+	stages   [2][]byte // for memory that is in several pieces, or sent and received at once
+
+	// Of the collective under way.
+	areas [plan.Scratch]weft.Buffer
+	seq   uint64
+	tag   weft.Tag
+	err   error // after which no step does anything
+}
+
+func (m *machine) open(g *Group) {
+	m.group, m.routes, m.piece = g, make([]route, g.Size()), localPiece
+	m.plan = plan.Run{Machine: m, Topology: g.topology, Rank: g.rank}
+	m.expected = weft.Masked(g.inbox.lease(), leaseMask)
+	if g.topology.Hosts() > 1 {
+		m.piece = remotePiece
+	}
+}
+
+func (m *machine) run(c *call) {
+	m.areas[plan.Source], m.areas[plan.Result] = c.src, c.dst
+	m.seq, m.tag, m.err = c.Seq, c.tag(), m.group.turn.caller.Err()
+	m.plan.Piece, m.plan.Small, m.plan.Ordered = m.piece/m.unit, smallMessage/m.unit, c.op.custom != nil
+	if c.Seq%syncEvery == 0 && (c.Kind.rooted() || c.Kind == scan) {
+		m.plan.Barrier()
+	}
+	m.schedule(&m.plan, c)
+	clear(m.areas[:])
+}
+
+// Exchange implements plan.Machine.
+func (m *machine) Exchange(to int, send plan.Span, from int, recv plan.Span) {
+	if m.err != nil {
+		return
+	}
+	ctx := &m.group.turn
+	ctx.to, ctx.from = to, from
+	out, in := m.route(to), m.route(from)
+	if m.err != nil {
+		return
+	}
+	if in == nil {
+		recv = plan.Span{}
+	}
+	data, buf := m.read(send, 0), m.room(recv, 1)
+	if _, overlap := distance(data, buf); overlap {
+		data = append(m.stages[0][:0], data...)
+		m.stages[0] = data
+	}
+	var status weft.Status
+	var err error
+	switch {
+	case in == nil:
+		err = out.out.Send(ctx, out.lease|m.tag, data)
+	case out == nil:
+		status, err = in.in.Recv(ctx, m.expected, buf)
+	default:
+		status, err = out.out.Exchange(ctx, out.lease|m.tag, data, in.in, m.expected, buf)
+	}
+	switch {
+	case err != nil && !errors.Is(err, weft.ErrTruncated):
+		m.err = m.group.stepFailed(err, to, from)
+	case in != nil && status.Tag&^leaseMask != m.tag:
+		m.err = m.group.wrongMessage(from, status.Tag)
+	case status.Len != len(buf):
+		m.err = m.group.reject("in collective %d, rank %d sends rank %d another number of elements than that expects", m.seq, from, m.group.rank)
+	default:
+		m.write(recv, buf)
+	}
+}
+
+// Reduce implements plan.Machine.
+func (m *machine) Reduce(dst, a, b plan.Span) {
+	if m.err == nil && dst.Len > 0 {
+		left, right, result := m.read(a, 0), m.read(b, 1), m.room(dst, 0)
+		m.kernel(result, left, right)
+		m.write(dst, result)
+	}
+}
+
+// Copy implements plan.Machine.
+func (m *machine) Copy(dst, src plan.Span) {
+	if m.err == nil {
+		from, to := m.read(src, 0), m.room(dst, 0)
+		if offset, _ := distance(to, from); offset != 0 {
+			copy(to, from)
+		}
+		m.write(dst, to)
+	}
+}
+
+func (m *machine) route(rank int) *route {
+	if rank == plan.Nobody || m.err != nil {
+		return nil
+	}
+	r := &m.routes[rank]
+	if r.out == nil {
+		*r, m.err = m.group.connect(rank)
+	}
+	return r
+}
+
+// room returns a span's own memory, or else a stage for it.
+func (m *machine) room(s plan.Span, stage int) []byte {
+	from, to := s.At*m.unit, (s.At+s.Len)*m.unit
+	switch {
+	case s.Len == 0:
+		return nil
+	case s.Area == plan.Scratch:
+		if m.scratch == nil {
+			m.scratch = make([]byte, plan.ScratchPieces*m.piece)
+		}
+		return m.scratch[from:to]
+	case m.staged(s):
+		if cap(m.stages[stage]) < m.piece {
+			m.stages[stage] = make([]byte, m.piece)
+		}
+		return m.stages[stage][:to-from]
+	}
+	return m.areas[s.Area].Bytes()[from:to]
+}
+
+func (m *machine) staged(s plan.Span) bool {
+	return s.Area != plan.Scratch && s.Len > 0 && m.areas[s.Area].Bytes() == nil
+}
+
+func (m *machine) read(s plan.Span, stage int) []byte {
+	memory := m.room(s, stage)
+	if m.staged(s) {
+		m.check(m.areas[s.Area].ReadAt(memory, int64(s.At*m.unit)))
+	}
+	return memory
+}
+
+// write puts what room returned in its place.
+func (m *machine) write(s plan.Span, memory []byte) {
+	if m.staged(s) {
+		m.check(m.areas[s.Area].WriteAt(memory, int64(s.At*m.unit)))
+	}
+}
+
+func (m *machine) check(_ int, err error) {
+	if err != nil {
+		m.err = m.group.reject("in collective %d, rank %d cannot use its buffer: %v", m.seq, m.group.rank, err)
+	}
+}

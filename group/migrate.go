@@ -1,0 +1,113 @@
+package group
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// move is a migration, as rank 0 announces it.
+type move struct {
+	Rank int  `json:"rank"`
+	To   seat `json:"to"`
+}
+
+// receipt is a replacement's answer to the state that it was handed.
+type receipt struct {
+	Error string `json:"error,omitempty"`
+}
+
+// Migrate moves a rank to the replacement that has asked for it, and waits for one if there is none;
+// [Group.Requests] tells beforehand. It is a collective. The process that leaves runs handOver, whose
+// bytes the replacement reads with [Inherit], and then gets [ErrMigrated]. The others get a group in which
+// the replacement has that rank. Either way g is closed.
+//
+// If the hand-over fails, all ranks get an error, and g lives on.
+func (g *Group) Migrate(ctx context.Context, handOver func(ctx context.Context, state io.Writer) error) (*Group, error) {
+	guests, err := g.awaitGuests(ctx, true)
+	if err != nil {
+		return nil, err
+	}
+	var m move
+	if guests = guests[:min(len(guests), 1)]; len(guests) > 0 {
+		m = move{g.view.rankOf(guests[0].replaces), guests[0].Seat}
+	}
+	if m, err = announce(ctx, g, "Migrate", m); err != nil {
+		return nil, err
+	}
+	if m.Rank < 0 || m.Rank >= g.Size() {
+		return nil, g.reject("rank 0 wants to move rank %d of %d", m.Rank, g.Size())
+	}
+	var handOverErr error
+	if g.rank == m.Rank {
+		handOverErr = g.job.handOver(ctx, m.To, handOver)
+	}
+	d, err := g.agreeOnChange(ctx, "Migrate", handOverErr == nil)
+	if err == nil && !d.Yes {
+		err = errors.Join(fmt.Errorf("group: rank %d has not handed over its state", m.Rank), handOverErr)
+	}
+	if err != nil {
+		g.answerGuests(guests, reply{Refusal: err.Error()})
+		return nil, err
+	}
+	v := g.nextView(d)
+	m.To.Started = v.Seats[m.Rank].Started
+	v.Seats[m.Rank] = m.To
+	g.answerGuests(guests, reply{View: &v, Origin: Replacement})
+	moved := Event{Kind: Migrated, Rank: m.Rank, Epoch: v.Epoch}
+	if g.rank != m.Rank {
+		return g.succeed(v, moved), nil
+	}
+	g.Report(moved)
+	return nil, errors.Join(fmt.Errorf("group: %w", ErrMigrated), g.Close())
+}
+
+func (j *job) handOver(ctx context.Context, to seat, write func(context.Context, io.Writer) error) error {
+	brief, cancel := context.WithTimeout(ctx, j.peerTimeout)
+	defer cancel()
+	e, err := j.knock(brief, to.ID, to.Address, knock{From: j.self.ID, HandOver: true})
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	stream := e.Stream(ctx)
+	if buffered := bufio.NewWriterSize(stream, localPiece); write != nil {
+		if err := errors.Join(write(ctx, buffered), buffered.Flush()); err != nil {
+			return err
+		}
+	}
+	if err := stream.CloseWrite(); err != nil {
+		return err
+	}
+	r, _, err := hear[receipt](ctx, e.In(j.control), answerTag)
+	if r.Error != "" {
+		return fmt.Errorf("its replacement says: %s", r.Error)
+	}
+	return err
+}
+
+// takeOver is the other side of handOver. It returns nil if ctx ends before that begins.
+func (j *job) takeOver(ctx context.Context) (err error) {
+	select {
+	case <-ctx.Done():
+		return nil
+	case e := <-j.handOvers:
+		stream := e.Stream(ctx)
+		if j.inherit != nil {
+			err = j.inherit(ctx, stream)
+		}
+		unread, readErr := io.Copy(io.Discard, stream)
+		if err == nil && unread > 0 {
+			err = fmt.Errorf("%d bytes of the state were not read: see Inherit", unread)
+		}
+		var r receipt
+		if err = cmp.Or(err, readErr); err != nil {
+			r.Error = err.Error()
+		}
+		lastWord(ctx, e, j.control, answerTag, r)
+		return err
+	}
+}

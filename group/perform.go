@@ -1,0 +1,155 @@
+package group
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weft/weft/group/internal/roster"
+)
+
+const (
+	// Collectives with a root let some ranks run ahead. One in this many waits for all, so that
+	// the history always reaches back to where the slowest is.
+	syncEvery     = 128
+	historyLength = 2 * syncEvery
+
+	// How long the leader waits for the answers to a roll call, and anyone for the leader.
+	rollTime    = 200 * time.Millisecond
+	verdictTime = 2 * rollTime
+)
+
+// perform runs a blocking collective.
+func (g *Group) perform(ctx context.Context, c *call) error {
+	g.queueBehind(ctx, g.lastStarted.Load())
+	return g.execute(ctx, c)
+}
+
+func (g *Group) execute(ctx context.Context, c *call) error {
+	if err := g.begin(ctx, c); err != nil {
+		return err
+	}
+	g.machine.run(c)
+	return g.finish(g.machine.err)
+}
+
+func (g *Group) begin(ctx context.Context, c *call) error {
+	g.job.mu.Lock()
+	defer g.job.mu.Unlock()
+	if g.turn.caller != nil {
+		g.failMismatch("rank %d called two collectives at once", g.rank)
+	} else if err := g.machine.measure(c, g.rank, g.Size()); err != nil {
+		g.failMismatch("rank %d called %s as collective %d, but %v", g.rank, cmp.Or(c.For, kindNames[c.Kind]), g.begun+1, err)
+	} else if g.roster.Check(g.begun + 1); g.roster.Failure() != nil {
+		g.settle()
+	}
+	if g.stopped {
+		return g.explain(ctx.Err())
+	}
+	g.record(&c.signature)
+	g.turn.take(ctx)
+	return nil
+}
+
+func (g *Group) record(s *signature) {
+	g.begun++
+	s.Seq = g.begun
+	g.history[s.Seq%historyLength] = *s
+}
+
+// finish ends the turn, and says what became of it.
+func (g *Group) finish(stepErr error) error {
+	g.job.mu.Lock()
+	defer g.job.mu.Unlock()
+	defer g.turn.release()
+	if stepErr == nil && (g.stopped || g.turn.ended.Err() == nil) {
+		g.finished = g.begun
+		return nil
+	}
+	ended := g.turn.caller.Err()
+	if !g.stopped {
+		g.turn.noteAwaited()
+		g.giveUp(cmp.Or(ended, context.Cause(g.turn.ended), stepErr), g.turn.awaited)
+	}
+	return g.explain(ended)
+}
+
+// giveUp fails the group, since a context has ended. It releases the job's mutex while the leader finds out who is absent.
+func (g *Group) giveUp(cause error, awaited []int) {
+	reason := roster.Failure{
+		Cause: roster.Absence, Ranks: slices.Sorted(slices.Values(awaited)),
+		Text: fmt.Sprintf("rank %d gave up on collective %d, %v: %v", g.rank, g.begun, g.current(), cause),
+	}
+	g.roster.GiveUp(g.begun, reason)
+	g.settle()
+	g.job.mu.Unlock()
+	patience := time.NewTimer(verdictTime)
+	defer patience.Stop()
+	select {
+	case <-g.done:
+	case <-patience.C:
+	}
+	if g.job.mu.Lock(); g.stopped {
+		return
+	}
+	if g.roster.EndRoll(); g.roster.Leader() != g.rank {
+		reason.Ranks = []int{g.roster.Leader()}
+	}
+	g.roster.Fail(reason)
+	g.settle()
+}
+
+func (g *Group) current() signature { return g.history[g.begun%historyLength] }
+
+// reject fails the group for a mismatch, and returns why it has failed.
+func (g *Group) reject(format string, args ...any) error {
+	g.job.mu.Lock()
+	defer g.job.mu.Unlock()
+	g.failMismatch(format, args...)
+	return g.explain(nil)
+}
+
+func (g *Group) failMismatch(format string, args ...any) {
+	g.roster.Fail(roster.Failure{Cause: roster.Mismatch, Text: fmt.Sprintf(format, args...)})
+	g.settle()
+}
+
+// remembered returns the signature of a collective, if this rank has begun it and not too long ago.
+func (g *Group) remembered(seq uint64) *signature {
+	if s := g.history[seq%historyLength]; s.Seq == seq && seq > 0 {
+		return &s
+	}
+	return nil
+}
+
+// ask has a rank say what its collective seq is. Ranks that disagree may never send each other anything else.
+func (g *Group) ask(rank int, seq uint64) { g.peers[rank].post(note{Group: g.id, Ask: seq}, false) }
+
+func (g *Group) compare(rank int, theirs signature) {
+	mine := g.remembered(theirs.Seq)
+	if mine != nil && *mine != theirs && g.roster.Failure() == nil {
+		g.failMismatch("collective %d is %v on rank %d, but %v on rank %d", mine.Seq, mine, g.rank, theirs, rank)
+	}
+}
+
+// activity is the group's line in `weft inspect`.
+func (g *Group) activity() string {
+	g.job.mu.Lock()
+	defer g.job.mu.Unlock()
+	who := fmt.Sprintf("rank %d of %d, epoch %d", g.rank, g.Size(), g.epoch)
+	switch {
+	case g.agreeing != "":
+		return fmt.Sprintf("%s: in %s, waiting for %s", who, g.agreeing, nameRanks(g.roster.Awaited()))
+	case g.stopped:
+		return fmt.Sprintf("%s: %v", who, g.explain(nil))
+	case g.turn.caller != nil && g.turn.slept && len(g.turn.awaited) > 0:
+		return fmt.Sprintf("%s: in collective %d, %v, waiting for %s", who, g.begun, g.current(), nameRanks(g.turn.awaited))
+	case g.turn.caller != nil:
+		return fmt.Sprintf("%s: in collective %d, %v", who, g.begun, g.current())
+	case g.begun > 0:
+		return fmt.Sprintf("%s: after collective %d, %v", who, g.begun, g.current())
+	}
+	return who + ": before its first collective"
+}

@@ -1,0 +1,164 @@
+package group
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/group/internal/plan"
+	"github.com/weft/weft/internal/reduce"
+)
+
+// shape is what follows from a call's arguments. Its memory is used again.
+type shape struct {
+	kernel       reduce.Kernel
+	unit         int // the bytes in an element
+	blocks, sent plan.Blocks
+	starts       [2][]int
+}
+
+// measure checks a call's arguments, and completes its signature.
+func (s *shape) measure(c *call, rank, size int) (err error) {
+	if s.unit = c.Type.Size(); c.Kind == barrier {
+		s.unit, s.kernel = 1, nil
+		return nil
+	}
+	switch {
+	case s.unit == 0:
+		return errors.New("its Type is none")
+	case c.dst.Len()&(s.unit-1) != 0 || c.src.Len()&(s.unit-1) != 0:
+		return fmt.Errorf("dst has %d bytes and src %d, which are not both whole elements", c.dst.Len(), c.src.Len())
+	case c.Root < 0 || c.Root >= size:
+		return fmt.Errorf("there is no rank %d in a group of %d", c.Root, size)
+	}
+	if c.Kind.reduces() {
+		if s.kernel, err = c.op.kernel(c.Type); err != nil {
+			return err
+		}
+		c.Op = c.op.id()
+	}
+	dst, src := c.dst.Len()/s.unit, c.src.Len()/s.unit
+	switch c.Kind {
+	case allToAll:
+		return s.measurePairs(c, rank, size, dst, src)
+	case gather, allGather:
+		return s.measureBlocks(c, rank, size, c.dst, c.src)
+	case scatter, reduceScatter:
+		return s.measureBlocks(c, rank, size, c.src, c.dst)
+	}
+	if c.Count = src; c.counts != nil {
+		return errors.New("it takes no counts")
+	}
+	if c.Kind == reduction && rank != c.Root {
+		return nil
+	}
+	if dst != src {
+		return fmt.Errorf("dst has %d elements and src %d", dst, src)
+	}
+	return apart(c.dst, c.src, 0)
+}
+
+// measureBlocks is for the collectives between a whole array and each rank's own block.
+func (s *shape) measureBlocks(c *call, rank, size int, whole, own weft.Buffer) (err error) {
+	if c.sendCounts != nil {
+		return errors.New("it takes Counts, not PairCounts")
+	}
+	s.blocks, c.Count = plan.Blocks{Each: own.Len() / s.unit}, own.Len()/s.unit
+	if c.counts != nil {
+		if s.blocks, err = s.cut(0, c.counts, size); err != nil {
+			return err
+		}
+		for _, count := range c.counts {
+			c.Counts = mix(c.Counts, uint64(count)) | 2
+		}
+		if c.Count = s.blocks.Total(size); own.Len()/s.unit != c.counts[rank] {
+			return fmt.Errorf("its block has %d elements, and its count is %d", own.Len()/s.unit, c.counts[rank])
+		}
+	}
+	if c.Kind.rooted() && rank != c.Root {
+		return nil
+	}
+	if whole.Len()/s.unit != s.blocks.Total(size) {
+		return fmt.Errorf("its array has %d elements, and the %d blocks have %d", whole.Len()/s.unit, size, s.blocks.Total(size))
+	}
+	return apart(whole, own, s.blocks.Start(rank)*s.unit)
+}
+
+func (s *shape) measurePairs(c *call, rank, size, dst, src int) (err error) {
+	if c.counts == nil {
+		if dst != src || src%size != 0 {
+			return fmt.Errorf("dst has %d elements and src %d, which are not the same for each of %d ranks", dst, src, size)
+		}
+		c.Count = src / size
+		s.blocks, s.sent = plan.Blocks{Each: c.Count}, plan.Blocks{Each: c.Count}
+		return apart(c.dst, c.src, 0)
+	}
+	if c.Counts = pairwise; c.sendCounts == nil {
+		return errors.New("it takes PairCounts, not Counts")
+	}
+	if s.blocks, err = s.cut(0, c.counts, size); err != nil {
+		return err
+	}
+	if s.sent, err = s.cut(1, c.sendCounts, size); err != nil {
+		return err
+	}
+	switch _, inPlace := distance(c.dst.Bytes(), c.src.Bytes()); {
+	case dst != s.blocks.Total(size) || src != s.sent.Total(size):
+		return fmt.Errorf("dst has %d elements and src %d, and their counts make %d and %d", dst, src, s.blocks.Total(size), s.sent.Total(size))
+	case c.counts[rank] != c.sendCounts[rank]:
+		return fmt.Errorf("it sends itself %d elements, and expects %d", c.sendCounts[rank], c.counts[rank])
+	case inPlace && !slices.Equal(c.counts, c.sendCounts):
+		return errors.New("in place, it must send each rank as much as it receives from it")
+	}
+	return apart(c.dst, c.src, 0)
+}
+
+func (s *shape) cut(which int, counts []int, size int) (plan.Blocks, error) {
+	if len(counts) != size {
+		return plan.Blocks{}, fmt.Errorf("it has %d counts for %d ranks", len(counts), size)
+	}
+	starts := append(s.starts[which][:0], 0)
+	for rank, count := range counts {
+		if count < 0 || starts[rank]+count < 0 {
+			return plan.Blocks{}, fmt.Errorf("rank %d cannot have a count of %d", rank, count)
+		}
+		starts = append(starts, starts[rank]+count)
+	}
+	s.starts[which] = starts
+	return plan.Blocks{Starts: starts}, nil
+}
+
+// apart checks that part does not overlap whole, unless it starts exactly where it belongs.
+func apart(whole, part weft.Buffer, belongs int) error {
+	if offset, overlap := distance(whole.Bytes(), part.Bytes()); overlap && offset != belongs {
+		return errors.New("dst and src overlap, but are not in place")
+	}
+	return nil
+}
+
+// schedule takes this rank's steps.
+func (s *shape) schedule(run *plan.Run, c *call) {
+	switch c.Kind {
+	case barrier:
+		run.Barrier()
+	case broadcast:
+		run.Broadcast(c.Count, c.Root)
+	case reduction:
+		run.Reduce(c.Count, c.Root)
+	case allReduce:
+		run.AllReduce(c.Count)
+	case reduceScatter:
+		run.ReduceScatter(s.blocks)
+	case scan:
+		run.Scan(c.Count)
+	case gather:
+		run.Gather(s.blocks, c.Root)
+	case scatter:
+		run.Scatter(s.blocks, c.Root)
+	case allGather:
+		run.AllGather(s.blocks)
+	case allToAll:
+		run.AllToAll(s.sent, s.blocks)
+	}
+}

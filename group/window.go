@@ -1,0 +1,227 @@
+package group
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/weft/weft"
+)
+
+// Window is a region on each rank of a group, which all of them can read and write by rank.
+// Writes are visible after [Window.Flush], [Window.Fence] or [Window.Unlock]; until then a put and
+// an accumulation have no order. It ends with its group.
+type Window struct {
+	group  *Group
+	memory []byte
+	keys   []weft.Key
+	panes  []pane
+	space  *weft.Space
+	serial atomic.Uint32
+
+	life    context.Context //nolint:containedctx // until it is closed, or its group stops
+	end     context.CancelFunc
+	server  sync.WaitGroup
+	closing sync.Once
+
+	accumulating sync.Mutex // in memory
+
+	mu      sync.Mutex // guards the rest
+	written map[int]*writes
+	held    map[int][]uint32 // the serials of this rank's locks on each
+	locks   lockQueue        // on memory
+}
+
+// pane is what a rank tells the others of its region.
+type pane struct {
+	Key   []byte `json:"key,omitempty"`
+	Inbox inbox  `json:"inbox"`
+}
+
+// Expose makes a window of every rank's region. It is a collective. The regions may differ in length, and may be nil.
+// Each must be in one piece, allow what the others will do, and stay open until the window is closed.
+// One from [weft.Worker.Alloc] with all rights is the fast kind.
+func Expose(ctx context.Context, g *Group, region *weft.Region, _ ...CallOption) (*Window, error) {
+	w := &Window{group: g, written: map[int]*writes{}, held: map[int][]uint32{}}
+	mine, err := w.describe(region)
+	if err != nil {
+		return nil, g.reject("rank %d cannot Expose: %v", g.rank, err)
+	}
+	if err := w.learn(ctx, mine); err != nil {
+		g.job.inboxes.release(mine.Inbox)
+		return nil, err
+	}
+	w.space, _ = g.job.worker.Space(mine.Inbox.spaceName()) // it is open, being reserved
+	w.life, w.end = context.WithCancel(g.turn.ended)
+	w.server.Go(w.serve)
+	context.AfterFunc(w.life, func() { w.Close() })
+	return w, nil
+}
+
+func (w *Window) describe(region *weft.Region) (mine pane, err error) {
+	if region != nil {
+		if w.memory = region.Bytes(); int64(len(w.memory)) != region.Key().Len() {
+			return mine, errors.New("its region is in several pieces")
+		}
+		if mine.Key, err = region.Key().MarshalBinary(); err != nil {
+			return mine, err
+		}
+	}
+	mine.Inbox, err = w.group.job.inboxes.reserve()
+	return mine, err
+}
+
+func (w *Window) learn(ctx context.Context, mine pane) error {
+	g := w.group
+	data, err := json.Marshal(mine)
+	if err != nil {
+		return err
+	}
+	all, err := g.gatherBytes(ctx, "Expose", allGather, data, 0)
+	if err != nil {
+		return err
+	}
+	w.keys, w.panes = make([]weft.Key, len(all)), make([]pane, len(all))
+	for rank, data := range all {
+		if err = json.Unmarshal(data, &w.panes[rank]); err == nil && w.panes[rank].Key != nil {
+			err = w.keys[rank].UnmarshalBinary(w.panes[rank].Key)
+		}
+		if err != nil {
+			return g.reject("rank %d cannot read rank %d's part of Expose: %v", g.rank, rank, err)
+		}
+	}
+	return nil
+}
+
+// Len returns the length of a rank's region, in bytes.
+func (w *Window) Len(rank int) int64 { return w.keys[rank].Len() }
+
+// Put writes data into a rank's region, from a byte offset on, and returns once data may be reused.
+func (w *Window) Put(ctx context.Context, rank int, offset int64, data []byte) error {
+	return w.access(ctx, rank, offset, len(data), func(ctx context.Context, e *weft.Endpoint) error {
+		if e == nil {
+			copy(w.memory[offset:], data)
+			return nil
+		}
+		defer w.wrote(rank, false)
+		return e.Put(ctx, w.keys[rank], offset, data)
+	})
+}
+
+// Get fills buf from a rank's region.
+func (w *Window) Get(ctx context.Context, rank int, offset int64, buf []byte) error {
+	return w.access(ctx, rank, offset, len(buf), func(ctx context.Context, e *weft.Endpoint) error {
+		if e == nil {
+			copy(buf, w.memory[offset:])
+			return nil
+		}
+		return e.Get(ctx, w.keys[rank], offset, buf)
+	})
+}
+
+// writes counts what has gone to a rank and is not known to have taken effect.
+type writes struct{ all, accumulations int }
+
+func (w *Window) wrote(rank int, accumulation bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.written[rank] == nil {
+		w.written[rank] = new(writes)
+	}
+	if w.written[rank].all++; accumulation {
+		w.written[rank].accumulations++
+	}
+}
+
+// Flush waits until all that this rank has written to another has taken effect there.
+func (w *Window) Flush(ctx context.Context, rank int) error {
+	w.mu.Lock()
+	counter, before := w.written[rank], writes{}
+	if counter != nil {
+		before = *counter
+	}
+	w.mu.Unlock()
+	return w.with(ctx, rank, func(ctx context.Context, e *weft.Endpoint) error {
+		if counter == nil {
+			return nil
+		}
+		err := e.Flush(ctx)
+		if err == nil && before.accumulations > 0 {
+			err = w.request(ctx, e, rank, syncRequest, w.serial.Add(1))
+		}
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if err == nil && w.written[rank] == counter && *counter == before {
+			delete(w.written, rank)
+		}
+		return err
+	})
+}
+
+// Fence is a collective, after which all that any rank wrote before it is visible everywhere.
+func (w *Window) Fence(ctx context.Context) error {
+	w.mu.Lock()
+	ranks := slices.Collect(maps.Keys(w.written))
+	w.mu.Unlock()
+	var errs error
+	for _, rank := range ranks {
+		errs = errors.Join(errs, w.Flush(ctx, rank))
+	}
+	if err := w.group.perform(ctx, &call{signature: signature{Kind: barrier, For: "Fence"}}); err != nil {
+		return err
+	}
+	return errs
+}
+
+// Close ends the window on this rank, which the others must have done with: call [Window.Fence] first.
+// It leaves the region open. It may be repeated, and returns nil.
+func (w *Window) Close() error {
+	w.closing.Do(func() {
+		w.end()
+		w.server.Wait()
+		w.group.job.inboxes.release(w.panes[w.group.rank].Inbox)
+	})
+	return nil
+}
+
+func (w *Window) access(ctx context.Context, rank int, offset int64, length int, do func(context.Context, *weft.Endpoint) error) error {
+	return w.with(ctx, rank, func(ctx context.Context, e *weft.Endpoint) error {
+		if size := w.Len(rank); offset < 0 || offset > size || int64(length) > size-offset {
+			return fmt.Errorf("group: %w: %d bytes at %d, in rank %d's region of %d", weft.ErrAccess, length, offset, rank, size)
+		}
+		if length == 0 {
+			return nil
+		}
+		return do(ctx, e)
+	})
+}
+
+// with runs do on the endpoint to a rank, or on nil for this one, and has it end with the window.
+func (w *Window) with(ctx context.Context, rank int, do func(context.Context, *weft.Endpoint) error) (err error) {
+	g := w.group
+	if rank < 0 || rank >= g.Size() {
+		return fmt.Errorf("group: there is no rank %d in a window of %d", rank, g.Size())
+	}
+	bounded := &either{Context: ctx, other: w.life}
+	defer bounded.release()
+	var e *weft.Endpoint
+	if err = bounded.Err(); err == nil && rank != g.rank {
+		e, err = g.Endpoint(bounded, rank)
+	}
+	if err == nil {
+		err = do(bounded, e)
+	}
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return err
+	case w.life.Err() != nil || rank != g.rank && g.peers[rank].hearOut():
+		return cmp.Or(g.Err(), fmt.Errorf("group: the window is %w here or on rank %d", weft.ErrClosed, rank))
+	}
+	return err
+}
