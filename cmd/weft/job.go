@@ -18,7 +18,7 @@ The job's program acts on a request when it next calls Group.Requests.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(migrateCommand(), growCommand())
+	cmd.AddCommand(checkpointCommand(), migrateCommand(), growCommand())
 	return cmd
 }
 

@@ -71,6 +71,7 @@ func TestRequestToWhatIsNoJobSaysSo(t *testing.T) {
 		"grow 99999999":                     "no such process",
 		"grow train":                        `"train" is no process id`,
 		"migrate 99999999 last":             `"last" is no rank`,
+		"checkpoint node1":                  "neither a process id nor a rendezvous",
 		"shrink":                            "unknown command",
 	} {
 		assert.Contains(t, fail(t, tool(t, "", strings.Fields("job "+args)...)), want, args)

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/group"
+	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/runner"
+)
+
+func checkpointCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "checkpoint PID | HOST:PORT",
+		Short: "Ask for a checkpoint, and wait until rank 0 has the request",
+		Long: `Ask a job for a checkpoint, and wait until its rank 0 has the request. Name the job by the process id of
+its weft run or, under any launcher, by its rendezvous; then WEFT_SECRET or WEFT_SECRET_FILE must give its secret.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, cancel := context.WithTimeout(cmd.Context(), answerTime)
+			defer cancel()
+			contact, err := contactOf(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			w, err := weft.NewWorker(weft.Setting(string(config.Secret), contact.Secret), weft.Setting(string(config.SecretFile), contact.SecretFile))
+			if err != nil {
+				return err
+			}
+			defer w.Close()
+			return group.RequestCheckpoint(ctx, w, group.Rendezvous(contact.Rendezvous))
+		},
+	}
+}
+
+func contactOf(ctx context.Context, job string) (contact runner.Contact, err error) {
+	if isNumber(job) {
+		err = askLauncher(job, func(pid int) (err error) {
+			contact, err = runner.ContactOf(ctx, pid)
+			return err
+		})
+	} else if contact.Rendezvous, err = config.ParseHostPort(job); err != nil {
+		err = fmt.Errorf("%q is neither a process id nor a rendezvous: %w", job, err)
+	}
+	return contact, err
+}
