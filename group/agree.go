@@ -118,6 +118,7 @@ func (g *Group) awaitRound(ctx context.Context, offer roster.Offer) (*roster.Dec
 	}
 	if !g.stopped {
 		g.finished = g.begun
+		g.settle()
 	}
 	return g.roster.Last(), g.checkSurvival(g.roster.Last())
 }

@@ -50,7 +50,7 @@ func (g *Group) settle() {
 	if g.roster.Calling() && g.rollTimer == nil {
 		g.rollTimer = time.AfterFunc(rollTime, g.endRoll)
 	}
-	if nudge(g.changed); g.roster.Failure() == nil {
+	if nudge(g.changed); g.roster.Failure() == nil || g.finished < g.roster.Failure().After {
 		return
 	}
 	for _, rank := range g.roster.Lost() {
@@ -65,6 +65,7 @@ func (g *Group) settle() {
 func (g *Group) endRoll() {
 	g.job.mu.Lock()
 	defer g.job.mu.Unlock()
+	g.rollTimer = nil
 	g.roster.EndRoll()
 	g.settle()
 }

@@ -2,10 +2,12 @@ package group
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/weft/weft"
 	"github.com/weft/weft/group/internal/roster"
 )
 
@@ -91,7 +93,7 @@ func (d *desk) enrol(g *guest) {
 // withdraw fails the job if one of its first ranks goes before it has formed.
 func (f *forming) withdraw(g *guest, gaveUp string, err error) {
 	switch rank := g.Seat.Started; {
-	case f.missing == 0 || rank < 0 || rank >= len(f.guests) || f.guests[rank] != g:
+	case f.missing == 0 || rank < 0 || rank >= len(f.guests) || f.guests[rank] != g || errors.Is(err, weft.ErrClosed):
 	case err == nil:
 		f.fail(roster.Absence, f.absent(), "rank %d gave up on Join: %s", rank, gaveUp)
 	default:

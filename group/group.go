@@ -34,8 +34,9 @@ type Group struct {
 	roster          *roster.Roster
 	history         [historyLength]signature
 	begun, finished uint64
-	stopped         bool  // done is closed
-	closed          error // why, once it is
+	stopped         bool            // done is closed
+	failure         *roster.Failure // for which it stopped, if any
+	closed          error           // why, once it is
 	reported        map[int]bool
 	rollTimer       *time.Timer
 	changed         chan struct{} // wakes the caller of an agreement
@@ -137,7 +138,7 @@ func (g *Group) retire(why error) {
 
 func (g *Group) stop() {
 	if !g.stopped {
-		g.stopped = true
+		g.stopped, g.failure = true, g.roster.Failure()
 		g.turn.interrupt(ErrFailed)
 		close(g.done)
 	}
@@ -145,16 +146,14 @@ func (g *Group) stop() {
 
 // explain returns the error for a caller whose context has ended so, or not at all.
 func (g *Group) explain(ended error) error {
-	f := g.roster.Failure()
+	f := g.failure
 	switch {
-	case g.closed != nil:
+	case g.closed != nil || !g.stopped:
 		return g.closed
-	case f == nil && g.reforming:
-		return fmt.Errorf("group: this rank has called Reform; %w", ErrFailed)
-	case f == nil:
-		return nil
 	case g.roster.Excluded():
-		return fmt.Errorf("group: %w: %s; %w", ErrExcluded, f.Text, ErrFailed)
+		return fmt.Errorf("group: %w: %s; %w", ErrExcluded, g.roster.Failure().Text, ErrFailed)
+	case f == nil:
+		return fmt.Errorf("group: this rank has called Reform; %w", ErrFailed)
 	case f.Cause == roster.RankLost:
 		ranks := append(g.roster.Lost(), f.Ranks...)
 		slices.Sort(ranks)

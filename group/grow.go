@@ -86,9 +86,7 @@ func (g *Group) awaitGuests(ctx context.Context, replacements bool) ([]*guest, e
 	g.job.mu.Lock()
 	defer g.job.mu.Unlock()
 	if guests == nil && ctx.Err() != nil {
-		text := fmt.Sprintf("no process has come to the rendezvous: %v", errors.Join(ctx.Err(), d.trouble))
-		g.roster.Fail(roster.Failure{Cause: roster.Absence, Text: text})
-		g.settle()
+		g.fail(roster.Absence, nil, fmt.Sprintf("no process has come to the rendezvous: %v", errors.Join(ctx.Err(), d.trouble)))
 	}
 	return guests, nil
 }

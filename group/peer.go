@@ -153,18 +153,6 @@ func (j *job) loseLocked(p *peer, cause error) {
 	close(p.ended)
 }
 
-// hearOut reports whether the peer has ended, and if so waits until all that it said has been heard.
-func (p *peer) hearOut() bool {
-	p.job.mu.Lock()
-	e, state := p.endpoint, p.state
-	p.job.mu.Unlock()
-	if state != ended && (e == nil || e.Err() == nil) {
-		return false
-	}
-	<-p.ended
-	return true
-}
-
 // part hands over what is left to say, as far as ctx allows.
 func (p *peer) part(ctx context.Context) {
 	p.job.mu.Lock()

@@ -65,7 +65,9 @@ func (g *Group) finish(stepErr error) error {
 	defer g.job.mu.Unlock()
 	defer g.turn.release()
 	if stepErr == nil && (g.stopped || g.turn.ended.Err() == nil) {
-		g.finished = g.begun
+		if g.finished = g.begun; g.roster.Failure() != nil {
+			g.settle()
+		}
 		return nil
 	}
 	ended := g.turn.caller.Err()
@@ -79,10 +81,10 @@ func (g *Group) finish(stepErr error) error {
 // giveUp fails the group, since a context has ended. It releases the job's mutex while the leader finds out who is absent.
 func (g *Group) giveUp(cause error, awaited []int) {
 	reason := roster.Failure{
-		Cause: roster.Absence, Ranks: slices.Sorted(slices.Values(awaited)),
+		After: g.finished, Cause: roster.Absence, Ranks: slices.Sorted(slices.Values(awaited)),
 		Text: fmt.Sprintf("rank %d gave up on collective %d, %v: %v", g.rank, g.begun, g.current(), cause),
 	}
-	g.roster.GiveUp(g.begun, reason)
+	g.roster.GiveUp(reason)
 	g.settle()
 	g.job.mu.Unlock()
 	patience := time.NewTimer(verdictTime)
@@ -112,7 +114,12 @@ func (g *Group) reject(format string, args ...any) error {
 }
 
 func (g *Group) failMismatch(format string, args ...any) {
-	g.roster.Fail(roster.Failure{Cause: roster.Mismatch, Text: fmt.Sprintf(format, args...)})
+	g.fail(roster.Mismatch, nil, fmt.Sprintf(format, args...))
+}
+
+// fail stops the group here and now.
+func (g *Group) fail(cause roster.Cause, ranks []int, text string) {
+	g.roster.Fail(roster.Failure{After: g.finished, Cause: cause, Ranks: ranks, Text: text})
 	g.settle()
 }
 
@@ -129,8 +136,9 @@ func (g *Group) ask(rank int, seq uint64) { g.peers[rank].post(note{Group: g.id,
 
 func (g *Group) compare(rank int, theirs signature) {
 	mine := g.remembered(theirs.Seq)
-	if mine != nil && *mine != theirs && g.roster.Failure() == nil {
-		g.failMismatch("collective %d is %v on rank %d, but %v on rank %d", mine.Seq, mine, g.rank, theirs, rank)
+	if mine != nil && *mine != theirs {
+		text := fmt.Sprintf("collective %d is %v on rank %d, but %v on rank %d", mine.Seq, mine, g.rank, theirs, rank)
+		g.roster.Fail(roster.Failure{After: mine.Seq - 1, Cause: roster.Mismatch, Text: text})
 	}
 }
 

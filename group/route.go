@@ -52,21 +52,30 @@ func (j *job) routeOn(e *weft.Endpoint, theirs inbox, mine *weft.Space) (route, 
 
 // stepFailed sees to it that the group fails, unless a context has ended. What a peer said
 // before its endpoint ended may tell more than that end does, so it is heard out first.
-func (g *Group) stepFailed(err error, ranks ...int) error {
+func (g *Group) stepFailed(err error, to, from int) error {
 	if g.turn.Err() != nil {
 		return err
 	}
-	var ended []int
-	for _, rank := range ranks {
-		if rank != plan.Nobody && g.peers[rank].hearOut() {
-			ended = append(ended, rank)
-		}
+	var rank int
+	select {
+	case <-g.turn.Done():
+		return err
+	case <-g.endOf(to):
+		rank = to
+	case <-g.endOf(from):
+		rank = from
 	}
 	g.job.mu.Lock()
 	defer g.job.mu.Unlock()
-	g.roster.Fail(roster.Failure{Cause: roster.RankLost, Ranks: ended, Text: fmt.Sprintf("in collective %d, %v: %v", g.begun, g.current(), err)})
-	g.settle()
+	g.fail(roster.RankLost, []int{rank}, fmt.Sprintf("in collective %d, %v: %v", g.begun, g.current(), err))
 	return err
+}
+
+func (g *Group) endOf(rank int) <-chan struct{} {
+	if rank == plan.Nobody {
+		return nil
+	}
+	return g.peers[rank].ended
 }
 
 // wrongMessage has the sender of a message that belongs to another collective say which, and waits

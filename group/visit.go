@@ -116,7 +116,7 @@ func (j *job) visit(ctx, timed context.Context, h hello, e *weft.Endpoint) (_ vi
 		r, err = j.awaitAdmission(ctx, flow)
 	case err != nil && timed.Err() != nil:
 		r, err = j.giveUpVisit(timed, flow), nil
-	case err != nil && enrolled:
+	case err != nil && enrolled && !errors.Is(err, weft.ErrClosed):
 		err = &LostError{[]int{0}, err.Error()}
 	case err != nil:
 		err = errStartOver

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"sync"
@@ -217,11 +218,17 @@ func (w *Window) with(ctx context.Context, rank int, do func(context.Context, *w
 	if err == nil {
 		err = do(bounded, e)
 	}
+	if errors.Is(err, weft.ErrPeerLost) || errors.Is(err, weft.ErrClosed) || errors.Is(err, io.EOF) {
+		select { // for the group to learn of it too
+		case <-g.peers[rank].ended:
+		case <-bounded.Done():
+		}
+	}
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return err
-	case w.life.Err() != nil || rank != g.rank && g.peers[rank].hearOut():
-		return cmp.Or(g.Err(), fmt.Errorf("group: the window is %w here or on rank %d", weft.ErrClosed, rank))
+	case w.life.Err() != nil || g.Err() != nil:
+		return cmp.Or(g.Err(), errClosed)
 	}
 	return err
 }

@@ -10,7 +10,7 @@ const (
 	Notice Kind = "notice" // only what every message says
 	Left   Kind = "left"   // the sender takes part in no collective after Seq
 
-	Overdue Kind = "overdue" // to the leader: the sender has given up on collective Seq
+	Overdue Kind = "overdue" // to the leader: the sender has given up on a collective, for a Reason
 	Roll    Kind = "roll"    // from the leader: how many collectives have you begun?
 	Present Kind = "present" // Seq of them
 
@@ -32,8 +32,8 @@ type Message struct {
 	Last    *Decision `json:"last,omitempty"`
 
 	Seq      uint64    `json:"seq,omitempty"`
-	Reason   *Failure  `json:"reason,omitempty"` // of Overdue
-	Round    uint64    `json:"round,omitempty"`  // which agreement
+	Reason   *Failure  `json:"reason,omitempty"`
+	Round    uint64    `json:"round,omitempty"` // which agreement
 	Offer    Offer     `json:"offer,omitzero"`
 	Proposal *Proposal `json:"proposal,omitempty"`
 }
@@ -57,8 +57,9 @@ const (
 	Reforming Cause = "reforming"
 )
 
-// Failure is the first thing that went wrong in a group.
+// Failure is the earliest thing that went wrong in a group.
 type Failure struct {
+	After uint64 `json:"after,omitempty"` // so many collectives can still end, on ranks that are behind
 	Cause Cause  `json:"cause"`
 	Ranks []int  `json:"ranks,omitempty"` // who is lost or absent
 	Text  string `json:"text"`

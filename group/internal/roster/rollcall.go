@@ -8,15 +8,14 @@ import (
 // A rank that gives up on a collective knows only whom it waited for, who may wait for somebody
 // else. So the leader asks everyone how far they are, and then fails the group, naming those behind.
 type rollCall struct {
-	seq        uint64
 	reason     Failure // whose ranks stand if nobody is behind
 	unanswered map[int]bool
 	behind     []int
 }
 
-// GiveUp has the group fail for a reason, once the leader knows who has not begun collective seq.
-func (r *Roster) GiveUp(seq uint64, reason Failure) {
-	m := Message{Kind: Overdue, Seq: seq, Reason: &reason}
+// GiveUp has the group fail for a reason, once the leader knows who has not begun the collective.
+func (r *Roster) GiveUp(reason Failure) {
+	m := Message{Kind: Overdue, Reason: &reason}
 	if r.leader != r.rank {
 		r.send(r.leader, m, false)
 		return
@@ -43,8 +42,8 @@ func (r *Roster) onRollCall(from int, m Message) {
 		r.send(from, Message{Kind: Present, Seq: r.begun()}, false)
 	case m.Kind == Present && r.call != nil && r.call.unanswered[from]:
 		r.call.answer(from, m.Seq)
-	case m.Kind == Overdue && m.Reason != nil && r.call == nil && r.failure == nil:
-		r.call = &rollCall{seq: m.Seq, reason: *m.Reason, unanswered: map[int]bool{}}
+	case m.Kind == Overdue && r.call == nil && r.preempts(m.Reason):
+		r.call = &rollCall{reason: *m.Reason, unanswered: map[int]bool{}}
 		for rank := range r.others {
 			r.call.unanswered[rank] = true
 		}
@@ -54,7 +53,7 @@ func (r *Roster) onRollCall(from int, m Message) {
 }
 
 func (c *rollCall) answer(rank int, begun uint64) {
-	if delete(c.unanswered, rank); begun < c.seq {
+	if delete(c.unanswered, rank); begun <= c.reason.After {
 		c.behind = append(c.behind, rank)
 	}
 }
@@ -64,6 +63,7 @@ func (r *Roster) endRollIfComplete() {
 		if slices.Sort(c.behind); len(c.behind) > 0 {
 			c.reason.Ranks = c.behind
 		}
+		r.call = nil
 		r.fail(&c.reason)
 	}
 }

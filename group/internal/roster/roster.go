@@ -63,13 +63,13 @@ func (r *Roster) Leader() int { return r.leader }
 // Lose records that a rank cannot be reached.
 func (r *Roster) Lose(rank int, why string) {
 	if !r.Gone(rank) {
-		r.fail(&Failure{RankLost, []int{rank}, why})
+		r.fail(&Failure{Cause: RankLost, Ranks: []int{rank}, Text: why})
 		r.markLost(rank)
 		r.settle()
 	}
 }
 
-// Fail fails the group, unless it has failed.
+// Fail fails the group, unless it has failed as early.
 func (r *Roster) Fail(f Failure) {
 	r.fail(&f)
 	r.settle()
@@ -80,9 +80,9 @@ func (r *Roster) Check(seq uint64) {
 	switch {
 	case seq <= r.limit:
 	case r.closed[r.limiter]:
-		r.Fail(Failure{RankLost, []int{r.limiter}, fmt.Sprintf("rank %d closed the group before collective %d", r.limiter, r.limit+1)})
+		r.Fail(Failure{r.limit, RankLost, []int{r.limiter}, fmt.Sprintf("rank %d closed the group before collective %d", r.limiter, r.limit+1)})
 	default:
-		r.Fail(Failure{Cause: Reforming, Text: fmt.Sprintf("rank %d called Reform before collective %d", r.limiter, r.limit+1)})
+		r.Fail(Failure{r.limit, Reforming, nil, fmt.Sprintf("rank %d called Reform before collective %d", r.limiter, r.limit+1)})
 	}
 }
 
@@ -125,7 +125,7 @@ func (r *Roster) learn(from int, m Message) {
 		r.markLost(rank)
 	}
 	r.adopt(m.Last)
-	if r.elect(); from == r.leader && len(m.Lost) == len(r.lost) && m.Failure != nil && !r.Excluded() {
+	if r.elect(); from == r.leader && len(m.Lost) == len(r.lost) && m.Failure != nil && m.Failure.After == r.failure.After && !r.Excluded() {
 		r.news, r.informed = hadNews, from
 	}
 }
@@ -145,16 +145,21 @@ func (r *Roster) handle(from int, m Message) {
 }
 
 func (r *Roster) fail(f *Failure) {
-	if r.failure == nil && f != nil {
-		r.failure, r.news, r.call = f, true, nil
+	if r.preempts(f) {
+		r.failure, r.news = f, true
 	}
+}
+
+// preempts reports whether f stops the group sooner than anything that is known.
+func (r *Roster) preempts(f *Failure) bool {
+	return f != nil && (r.failure == nil || f.After < r.failure.After)
 }
 
 func (r *Roster) markLost(rank int) {
 	if r.lost[rank] {
 		return
 	}
-	r.fail(&Failure{RankLost, []int{rank}, fmt.Sprintf("rank %d is lost", rank)})
+	r.fail(&Failure{Cause: RankLost, Ranks: []int{rank}, Text: fmt.Sprintf("rank %d is lost", rank)})
 	delete(r.closed, rank)
 	if r.lost[rank], r.news = true, true; rank != r.rank {
 		r.send(rank, Message{Kind: Notice}, true) // it may be alive, and waiting for this one

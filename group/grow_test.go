@@ -1,0 +1,141 @@
+package group_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/group"
+	"github.com/weft/weft/internal/wefttest"
+)
+
+// awaitRequest looks until the job has been asked for something.
+func (r *rank) awaitRequest() group.Requests {
+	for {
+		requests, err := r.Requests(r.ctx)
+		if require.NoError(r.t, err); requests != (group.Requests{}) {
+			return requests
+		}
+	}
+}
+
+// rejoin has a new process take r's place in the story.
+func (r *rank) rejoin(number int, opts ...group.Option) error {
+	r.worker = wefttest.NewWorker(r.t.T)
+	return r.join(r.ctx, number, opts...)
+}
+
+func TestAJobGoesFromFourRanksToThreeToFour(t *testing.T) {
+	for _, victim := range []int{0, 2} {
+		wefttest.Run(t, fmt.Sprint("without rank ", victim), func(t *testing.T) {
+			var joined, reformed sync.WaitGroup
+			joined.Add(4)
+			reformed.Add(3)
+			runJob(t, 4, func(r *rank) {
+				old := r.Rank()
+				joined.Done()
+				if joined.Wait(); old == victim {
+					r.worker.Close()
+					r.Close()
+					reformed.Wait()
+					var opts []group.Option
+					if victim == 0 { // or else it might get to the rendezvous first, and start a new job
+						opts = append(opts, group.Newcomer())
+					}
+					require.NoError(r.t, r.rejoin(old, opts...))
+					require.Equal(r.t, group.Admitted, r.Origin())
+				} else {
+					require.Error(r.t, r.untilFailed())
+					r.reform()
+					events := r.Events(r.ctx)
+					reformed.Done()
+					require.Equal(r.t, group.Requests{Newcomers: 1}, r.awaitRequest())
+					grown, err := r.Grow(r.ctx)
+					require.NoError(r.t, err)
+					r.Group = grown
+					require.Equal(r.t, group.Event{Kind: group.Joined, Rank: 3, Epoch: 2}, <-events)
+				}
+				require.Equal(r.t, map[int][]int{0: {1, 2, 3, 0}, 2: {0, 1, 3, 2}}[victim], r.all(old))
+				require.Equal(r.t, uint64(2), r.Epoch())
+			})
+		})
+	}
+}
+
+func TestGrowGivesUpWithItsContext(t *testing.T) {
+	wefttest.Guard(t)
+	runJob(t, 1, func(r *rank) {
+		ctx, cancel := context.WithCancel(r.ctx)
+		cancel()
+		_, err := r.Grow(ctx)
+		require.ErrorIs(r.t, err, context.Canceled)
+		require.ErrorContains(r.t, err, "no process has come")
+	})
+}
+
+func TestARankMigrates(t *testing.T) {
+	state := wefttest.Payload(1, wefttest.Large)
+	handOver := func(_ context.Context, w io.Writer) error {
+		_, err := w.Write(state)
+		return err
+	}
+	for _, mover := range []int{0, 1} {
+		wefttest.Run(t, fmt.Sprint("rank ", mover), func(t *testing.T) {
+			j := &job{size: 3}
+			var others sync.WaitGroup
+			defer others.Wait()
+			j.run(t, func(r *rank) {
+				if r.Rank() == 2 {
+					replacement := *r
+					others.Go(func() { replacement.replace(mover, state) })
+				}
+				events := r.Events(r.ctx)
+				require.Equal(r.t, group.Requests{Migration: true}, r.awaitRequest())
+				_, err := r.Migrate(r.ctx, handOver)
+				require.ErrorContains(r.t, err, "has not handed over")
+
+				next, err := r.Migrate(r.ctx, handOver)
+				require.Equal(r.t, group.Event{Kind: group.Migrated, Rank: mover, Epoch: 1}, <-events)
+				if r.Rank() == mover {
+					require.ErrorIs(r.t, err, group.ErrMigrated)
+					return
+				}
+				require.NoError(r.t, err)
+				r.Group = next
+				require.Equal(r.t, []int{0, 1, 2}, r.all(r.Rank()))
+				if r.Rank() == 2 { // the rendezvous has moved too, if need be
+					wefttest.Until(func() bool { return group.RequestCheckpoint(r.ctx, r.worker, group.Rendezvous(j.address)) == nil })
+				}
+				require.Equal(r.t, group.Requests{Checkpoint: true}, r.awaitRequest())
+				require.NoError(r.t, r.Barrier(r.ctx))
+			})
+		})
+	}
+}
+
+// replace fails to take over a rank, and then succeeds.
+func (r *rank) replace(mover int, state []byte) {
+	r.ctx = context.WithoutCancel(r.ctx)
+	require.ErrorIs(r.t, r.rejoin(0, group.Replacing(3)), weft.ErrRejected)
+	errFull := errors.New("no room for it")
+	refuse := func(context.Context, io.Reader) error { return errFull }
+	require.ErrorIs(r.t, r.rejoin(0, group.Replacing(mover), group.Inherit(refuse)), errFull)
+
+	var inherited []byte
+	require.NoError(r.t, r.rejoin(0, group.Replacing(mover), group.Inherit(func(_ context.Context, from io.Reader) (err error) {
+		inherited, err = io.ReadAll(from)
+		return err
+	})))
+	defer r.Close()
+	wefttest.Same(r.t, state, inherited)
+	require.Equal(r.t, group.Replacement, r.Origin())
+	require.Equal(r.t, []int{0, 1, 2}, r.all(mover))
+	require.Equal(r.t, group.Requests{Checkpoint: true}, r.awaitRequest())
+	require.NoError(r.t, r.Barrier(r.ctx))
+}
