@@ -14,11 +14,13 @@ func perfCommand() *cobra.Command {
 	var flags perfFlags
 	cmd := &cobra.Command{
 		Use:   "perf [HOST:PORT...]",
-		Short: "Measure latency, message rate and bandwidth between two processes",
+		Short: "Measure latency, message rate and bandwidth between two processes, or a job's collectives",
 		Long:  perfHelp(),
 		Example: `  weft perf
   weft perf -t tag_lat,tag_bw -s 8:1M
   weft perf -t put_bw,tag_bw -s 1M --memory alloc --pairs 2
+  weft perf -t allreduce,alltoall -s 8:1M --ranks 4
+  srun -n 16 weft perf -t barrier,allreduce
   WEFT_TRANSPORTS=tcp weft perf -t tag_rate -s 8 -n 100000 --json
   WEFT_INSECURE=true weft perf --listen :7000    # then, on another host: weft perf HOST:7000`,
 		Args: cobra.ArbitraryArgs,
@@ -50,6 +52,15 @@ With --pairs, rates are totals, the median is the mean of the pairs' and p99 is 
 Tests:`, perf.FormatSize(perf.MaxSize))
 	for _, test := range perf.Tests {
 		fmt.Fprintf(&help, "\n  %-12s%s", test.Name, test.Help)
+	}
+	help.WriteString(`
+
+Collectives run among the ranks of any launcher, or else among --ranks of perf's own. They work on
+float32, and a size is that of one block. Each rank takes the mean time of its calls, with an untimed
+barrier between them; a row has the mean, lowest and highest of those. The last result is always checked.
+`)
+	for _, test := range perf.Collectives {
+		fmt.Fprintf(&help, "\n  %-16s%s", test.Name, test.Help)
 	}
 	return help.String()
 }

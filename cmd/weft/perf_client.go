@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -34,19 +35,26 @@ func (c perfClient) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = cmp.Or(err, m.close(cmd.Context())) }()
 
-	table := perfTable{out: cmd.OutOrStdout()}
+	return printRows(cmd.OutOrStdout(), c.rows, c.json, func(row perf.Row) (perf.Result, error) {
+		return m.measure(cmd.Context(), row)
+	})
+}
+
+// printRows measures each row, and prints a table as it goes or JSON at the end.
+func printRows(out io.Writer, rows []perf.Row, asJSON bool, measure func(perf.Row) (perf.Result, error)) error {
+	table := perfTable{out: out}
 	var results []perf.Result
-	for _, row := range c.rows {
-		result, err := m.measure(cmd.Context(), row)
+	for _, row := range rows {
+		result, err := measure(row)
 		if err != nil {
 			return err
 		}
-		if results = append(results, result); !c.json {
+		if results = append(results, result); !asJSON {
 			table.add(result)
 		}
 	}
-	if !c.json {
+	if !asJSON {
 		return nil
 	}
-	return jsonEncoder(cmd.OutOrStdout()).Encode(results)
+	return jsonEncoder(out).Encode(results)
 }

@@ -17,13 +17,13 @@ import (
 // perfFlags holds the flags as typed, so that errors can quote them.
 type perfFlags struct {
 	tests, sizes, count, duration string
-	memory, pairs                 string
+	memory, pairs, ranks          string
 	json, verify                  bool
 	listen, cpuProfile            string
 	isPeer, isPaired              bool
 }
 
-// perfRole is the client or the server, with its flags checked.
+// perfRole is a client, a server, a rank or a launcher of ranks, with its flags checked.
 type perfRole interface{ run(*cobra.Command) error }
 
 func (f *perfFlags) define(cmd *cobra.Command) {
@@ -41,10 +41,11 @@ func (f *perfFlags) define(cmd *cobra.Command) {
 	set.StringVarP(&f.duration, "duration", "d", "400ms", "the `time` that each row runs for, after its warm-up")
 	set.StringVar(&f.memory, "memory", "", "the `kind` of memory that regions are made of and messages leave from: heap or alloc\n(default: alloc for put, get and atomic tests, heap for the others)")
 	set.StringVar(&f.pairs, "pairs", "1", "run this `number` of pairs of processes at once, and report their totals")
+	set.StringVar(&f.ranks, "ranks", "2", "start this `number` of ranks for the collectives, where no launcher has")
 	set.BoolVar(&f.json, "json", false, "print a JSON array of the rows in place of the table")
 	set.BoolVar(&f.verify, "verify", false, "vary and check every payload, which costs time")
 	set.StringVar(&f.listen, "listen", "", "serve clients at `HOST:PORT`, one after another, until interrupted")
-	set.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`, and that of perf's own peer to FILE.peer")
+	set.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`, that of perf's own peer to FILE.peer,\nand those of ranks 1 and up to FILE.1 and so on")
 	set.BoolVar(&f.isPeer, peerFlag, false, "")
 	set.Lookup(peerFlag).Hidden = true
 	set.BoolVar(&f.isPaired, pairedFlag, false, "")
@@ -55,6 +56,16 @@ func (f *perfFlags) plan(cmd *cobra.Command, args []string) (perfRole, error) {
 	if cmd.Flags().Changed("listen") {
 		return f.planServer(cmd, args)
 	}
+	rows, err := f.rows(cmd)
+	if err != nil {
+		return nil, err
+	}
+	if rows[0].Test.IsCollective() {
+		return f.planJob(cmd, args, rows)
+	}
+	if cmd.Flags().Changed("ranks") {
+		return nil, errors.New("--ranks is for the collectives, such as -t allreduce; the other tests take --pairs")
+	}
 	addresses, err := f.addresses(args)
 	if err != nil {
 		return nil, err
@@ -62,8 +73,7 @@ func (f *perfFlags) plan(cmd *cobra.Command, args []string) (perfRole, error) {
 	if f.isPaired {
 		return pairedClient{address: addresses[0], cpuProfile: f.cpuProfile}, nil
 	}
-	rows, err := f.rows(cmd)
-	return perfClient{addresses: addresses, rows: rows, json: f.json, cpuProfile: f.cpuProfile}, err
+	return perfClient{addresses: addresses, rows: rows, json: f.json, cpuProfile: f.cpuProfile}, nil
 }
 
 // addresses returns each pair's server, or nothing where the pair is to start its own.
@@ -91,7 +101,7 @@ func (f *perfFlags) planServer(cmd *cobra.Command, args []string) (perfRole, err
 	if len(args) > 0 {
 		return nil, errors.New("give --listen HOST:PORT to serve or HOST:PORT to measure, not both")
 	}
-	for _, name := range []string{"test", "size", "count", "duration", "memory", "pairs", "json", "verify"} {
+	for _, name := range []string{"test", "size", "count", "duration", "memory", "pairs", "ranks", "json", "verify"} {
 		if cmd.Flags().Changed(name) {
 			return nil, fmt.Errorf("--%s is the client's to choose; leave it out with --listen", name)
 		}
@@ -113,15 +123,22 @@ func (f *perfFlags) rows(cmd *cobra.Command) (rows []perf.Row, err error) {
 			return nil, fmt.Errorf("--memory: %w", err)
 		}
 	}
+	var chosen []int
+	if cmd.Flags().Changed("size") {
+		if chosen, err = perf.ParseSizes(f.sizes); err != nil {
+			return nil, fmt.Errorf("--size (-s) %q: %w", f.sizes, err)
+		}
+	}
 	for name := range strings.SplitSeq(f.tests, ",") {
 		if row.Test, err = perf.Find(name); err != nil {
 			return nil, fmt.Errorf("--test (-t): %w", err)
 		}
+		if len(rows) > 0 && row.Test.IsCollective() != rows[0].Test.IsCollective() {
+			return nil, fmt.Errorf("--test (-t): only one of %s and %s is a collective, so run them apart", rows[0].Test.Name, row.Test.Name)
+		}
 		sizes := row.Test.Sizes
-		if cmd.Flags().Changed("size") {
-			if sizes, err = perf.ParseSizes(f.sizes); err != nil {
-				return nil, fmt.Errorf("--size (-s) %q: %w", f.sizes, err)
-			}
+		if chosen != nil && row.Test.HasSize() {
+			sizes = chosen
 		}
 		for _, row.Size = range sizes {
 			if err := row.Test.CheckSize(row.Size); err != nil {

@@ -10,7 +10,10 @@ import (
 )
 
 // Columns have fixed widths, since a row is printed before the next is known.
-const perfColumns = "%-11s %-9s %8s %11s %11s %11s %12s %10s"
+const (
+	perfColumns       = "%-11s %-9s %8s %11s %11s %11s %12s %10s"
+	collectiveColumns = "%-14s %-9s %5v %8s %11v %12s %12s %12s %11s\n"
+)
 
 // perfTable prints each row as it comes.
 type perfTable struct {
@@ -19,6 +22,10 @@ type perfTable struct {
 }
 
 func (t *perfTable) add(r perf.Result) {
+	if r.Calls != nil {
+		t.addCollective(r)
+		return
+	}
 	if !t.hasHeader {
 		t.hasHeader = true
 		fmt.Fprintf(t.out, perfColumns+"\n", "test", "transport", "size", "iterations", "median µs", "p99 µs", "messages/s", "MB/s")
@@ -33,6 +40,15 @@ func (t *perfTable) add(r perf.Result) {
 	line := fmt.Sprintf(perfColumns,
 		r.Test, r.Transport, perf.FormatSize(r.Size), strconv.Itoa(r.Iterations), median, p99, messages, megabytes)
 	fmt.Fprintln(t.out, strings.TrimRight(line, " "))
+}
+
+func (t *perfTable) addCollective(r perf.Result) {
+	if !t.hasHeader {
+		t.hasHeader = true
+		fmt.Fprintf(t.out, collectiveColumns, "test", "transport", "ranks", "size", "iterations", "mean µs", "min µs", "max µs", "allocations")
+	}
+	fmt.Fprintf(t.out, collectiveColumns, r.Test, r.Transport, r.Ranks, perf.FormatSize(r.Size), r.Iterations,
+		decimal(r.Calls.Mean, 3), decimal(r.Calls.Min, 3), decimal(r.Calls.Max, 3), decimal(r.Calls.Allocations, 2))
 }
 
 func decimal(value float64, places int) string { return strconv.FormatFloat(value, 'f', places, 64) }

@@ -65,6 +65,9 @@ func (r rowRequest) validate() (Test, error) {
 	if err != nil {
 		return Test{}, err
 	}
+	if test.IsCollective() {
+		return Test{}, fmt.Errorf("%s is for a job's ranks, and not for a server", test.Name)
+	}
 	if _, err := ParseMemory(string(r.Memory)); err != nil {
 		return Test{}, err
 	}

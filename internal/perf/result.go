@@ -2,18 +2,20 @@ package perf
 
 import "time"
 
-// Result is one row's figures. A test gives either Latency or Throughput.
+// Result is one row's figures. A test gives one of Latency, Throughput and Calls.
 type Result struct {
 	Test       string      `json:"test"`
 	Transport  string      `json:"transport"`
 	Memory     Memory      `json:"memory"`
-	Pairs      int         `json:"pairs"`
+	Pairs      int         `json:"pairs,omitempty"`
+	Ranks      int         `json:"ranks,omitempty"`
 	Size       int         `json:"size"`
 	Iterations int         `json:"iterations"`
 	Seconds    float64     `json:"seconds"`
 	Verified   bool        `json:"verified"`
 	Latency    *Latency    `json:"latency,omitempty"`
 	Throughput *Throughput `json:"throughput,omitempty"`
+	Calls      *Calls      `json:"calls,omitempty"`
 }
 
 // Latency is the time that one message takes, in microseconds.

@@ -1,7 +1,8 @@
-// Package perf measures weft between two processes, through its public API alone.
+// Package perf measures weft between two processes or among a job's ranks, through its public API alone.
 //
 // A client asks a server for one row at a time: a test and a message size. Both then run their
-// half of the test, in batches whose length the client chooses.
+// half of the test, in batches whose length the client chooses. A collective has no halves: every
+// rank runs the same row.
 package perf
 
 import (
@@ -30,9 +31,11 @@ type Test struct {
 	// Each half sets up what it needs, and then hands its loop to eachBatch.
 	lead   func(context.Context, *leader) error
 	follow func(context.Context, *follower) error
+
+	collective *collective // in place of the halves
 }
 
-// Tests lists every test, in the order shown to users.
+// Tests lists every test of two processes, in the order shown to users.
 var Tests = []Test{
 	{
 		Name: "tag_lat", Help: "one-way time of a ping-pong with blocking Send and Recv",
@@ -116,11 +119,11 @@ var Tests = []Test{
 	},
 }
 
-// Find returns the test with this name, in any letter case.
+// Find returns the test with this name, in any letter case, and with - for _.
 func Find(name string) (Test, error) {
 	var names []string
-	for _, test := range Tests {
-		if strings.EqualFold(strings.TrimSpace(name), test.Name) {
+	for _, test := range slices.Concat(Tests, Collectives) {
+		if strings.EqualFold(strings.ReplaceAll(strings.TrimSpace(name), "-", "_"), test.Name) {
 			return test, nil
 		}
 		names = append(names, test.Name)
