@@ -18,7 +18,7 @@ func TestKillingAllRanksAtEveryStepLeavesOneWholeCheckpoint(t *testing.T) {
 		for _, rank := range at.others {
 			rank.Freeze() // so that none tidies up
 		}
-		for _, rank := range append(at.others, at.victim) {
+		for _, rank := range at.all() {
 			rank.Kill()
 		}
 		newJob(t, 2).restores(at.dir, map[bool]int{false: 1, true: 2}[isCommitted(at.step)])
@@ -95,7 +95,7 @@ func TestDiskThatFillsAtEveryStepLeavesOneWholeCheckpoint(t *testing.T) {
 	for _, victim := range []int{0, 2} {
 		outcomes := map[string]bool{}
 		atEveryStep(t, cramped, victim, func(t *testing.T, at interruption) {
-			ranks := append(at.others, at.victim)
+			ranks := at.all()
 			believed := allSay(ranks)
 			outcomes[believed] = true
 			require.Equal(t, believed, allSay(ranks), "the generation restored")

@@ -97,9 +97,17 @@ type interruption struct {
 	others    []*wefttest.Process
 }
 
+func (at interruption) all() []*wefttest.Process { return append(slices.Clone(at.others), at.victim) }
+
+// lightSteps are enough for the race detector.
+var lightSteps = []string{"placing", "committing", "confirming"}
+
 // atEveryStep tells a story once for each step of the victim's save, with a new job and folder.
 func atEveryStep(t *testing.T, role wefttest.Role, victim int, story func(t *testing.T, at interruption)) {
 	for stop, step := range stepsOf(t, victim) {
+		if wefttest.Light() && !slices.Contains(lightSteps, step) {
+			continue
+		}
 		wefttest.Run(t, fmt.Sprintf("rank %d %s", victim, step), func(t *testing.T) {
 			t.Setenv("WEFT_SECRET", secret)
 			at, rendezvous := interruption{dir: t.TempDir(), step: step}, freeAddress(t)
@@ -143,10 +151,10 @@ var mortal = wefttest.NewRole("mortal", func(s *wefttest.Stage) {
 
 // reachStep lets all ranks end their first save, and then has the victim stop in the second.
 func (at interruption) reachStep() {
-	for _, rank := range append(at.others, at.victim) {
+	for _, rank := range at.all() {
 		rank.Await("ready")
 	}
-	cueAll(append(at.others, at.victim), "save")
+	cueAll(at.all(), "save")
 	at.victim.Await(at.step)
 }
 

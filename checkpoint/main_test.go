@@ -20,10 +20,16 @@ func TestMain(m *testing.M) { wefttest.Main(m) }
 
 const secret = "a secret that only these tests know"
 
+// freeAddress leaves a connection on the port, so that the kernel gives it to no worker that asks for any.
 func freeAddress(t testing.TB) string {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	defer l.Close()
+	dialled, err := net.Dial("tcp", l.Addr().String())
+	require.NoError(t, err)
+	accepted, err := l.Accept()
+	require.NoError(t, err)
+	t.Cleanup(func() { _, _ = dialled.Close(), accepted.Close() })
 	return l.Addr().String()
 }
 
