@@ -2,6 +2,7 @@ package weft_test
 
 import (
 	"slices"
+	"io"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -92,4 +93,25 @@ func TestBuffersAreTheCallersOnceACloseEndsTheirTransfer(t *testing.T) {
 		require.NoError(t, b.Worker.Close())
 		wefttest.Same(t, data, buf)
 	})
+}
+
+func TestABufferCanBeReadAndWritten(t *testing.T) {
+	memory := []byte("0123456789")
+	for _, b := range []weft.Buffer{weft.Bytes(memory), weft.Vector(memory[:3], memory[3:])} {
+		n, err := b.WriteAt([]byte("abc"), 2)
+		require.Equal(t, 3, n, err)
+		n, err = b.WriteAt([]byte("xyz"), 8)
+		require.Equal(t, 2, n)
+		require.ErrorIs(t, err, io.ErrShortWrite)
+
+		all, err := io.ReadAll(io.NewSectionReader(b, 0, 100))
+		require.NoError(t, err)
+		require.Equal(t, "01abc567xy", string(all))
+		_, err = b.ReadAt(all, -1)
+		require.ErrorContains(t, err, "negative")
+		_, err = b.ReadAt(all, 11)
+		require.ErrorIs(t, err, io.EOF)
+	}
+	require.Equal(t, memory, weft.Bytes(memory).Bytes())
+	require.Nil(t, weft.Vector(memory[:3], memory[3:]).Bytes())
 }

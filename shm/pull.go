@@ -9,6 +9,7 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -41,14 +42,22 @@ type exposure struct {
 	data   []byte
 }
 
-func (e *exposure) Revoke() { e.cookie.Store(0) }
+var exposures = sync.Pool{New: func() any { return new(exposure) }}
+
+// Revoke may have the exposure used again at once, since that gives it another cookie.
+func (e *exposure) Revoke() {
+	e.cookie.Store(0)
+	e.data = nil
+	exposures.Put(e)
+}
 
 // Expose implements transport.Puller.
 func (p *puller) Expose(data, source []byte) (transport.Exposure, []byte) {
 	if p.mode == config.CopyRing {
 		return nil, source
 	}
-	e := &exposure{data: data}
+	e, _ := exposures.Get().(*exposure)
+	e.data = data
 	e.cookie.Store(rand.Uint64() | 1) //nolint:gosec // it tells processes apart, and keeps no secret
 	source = le.AppendUint64(source, uint64(uintptr(unsafe.Pointer(unsafe.SliceData(data)))))
 	source = le.AppendUint64(source, uint64(uintptr(unsafe.Pointer(&e.cookie))))

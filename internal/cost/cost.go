@@ -104,6 +104,10 @@ func (t Table) Limit(p Protocol) int {
 // Build returns the table for lanes, of which the first carries all that is matched.
 // Messages up to eagerLimit, and no others, travel without waiting for their receive.
 func Build(lanes []Lane, goal Goal, eagerLimit int) Table {
+	return build(make(Table, 0, Striped+1), lanes, goal, eagerLimit) // inlined, so that the table can stay on the stack
+}
+
+func build(table Table, lanes []Lane, goal Goal, eagerLimit int) Table {
 	first := lanes[0]
 	eager := line{first.trip(), 1 / first.Bandwidth}
 	rendezvous := line{3*first.trip() + rendezvousWork, eager.perByte}
@@ -128,7 +132,6 @@ func Build(lanes []Lane, goal Goal, eagerLimit int) Table {
 		unstriped = stripedAbove(rendezvous)
 	}
 
-	var table Table
 	for _, r := range []Range{
 		{min(eagerLimit, wire.MaxInline), Inline, eager},
 		{eagerLimit, Push, eager},

@@ -112,7 +112,9 @@ func (r *receive) take(a *arrival) {
 	switch {
 	case r.claims:
 		r.space.unmatched.Stamp(&a.entry)
-		r.claimed = a
+		if r.claimed = a; a.transfer != nil {
+			a.transfer.kept = true
+		}
 		r.finish(nil)
 	case a.transfer != nil:
 		a.transfer.begin(r)

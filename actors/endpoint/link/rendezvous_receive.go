@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/weft/weft/internal/buffer"
@@ -28,14 +29,20 @@ type transfer struct {
 	over         bool // no more of it is expected
 	pulled       bool // at first, at least
 	unwanted     bool // it is pushed, and was discarded
+	kept         bool // by whoever claimed it, or by a rail that may still be landing a fragment, so it is never reused
 
 	into      *receive // nil until there is a buffer
-	early     []byte   // where it lands if it is pushed before that
+	early     *[]byte  // where it lands if it is pushed before that
 	got, want int
-	began     *time.Time           // if it is timed
+	began     time.Time            // zero unless it is timed
 	pullNode  chain.Node[transfer] // linked while it is pulled rather than sent
 	err       error                // why it ended while claimed
 }
+
+var (
+	transfers    = sync.Pool{New: func() any { return new(transfer) }}
+	earlyBuffers sync.Pool
+)
 
 var errCancelled = errors.New("its sender cancelled it")
 
@@ -52,7 +59,8 @@ func (l *Link) onAnnounce(frame []byte) error {
 	if err != nil {
 		return err
 	}
-	t := &transfer{id: announce.ID, manner: announce.Manner}
+	t, _ := transfers.Get().(*transfer)
+	t.id, t.manner = announce.ID, announce.Manner
 	if announce.Length > math.MaxInt-wire.MaxFrame || t.pushed() && announce.Length == 0 || t.id == 0 || l.in.transfers[t.id] != nil {
 		return fmt.Errorf("it announced message %d twice, or with an impossible length of %d", t.id, announce.Length)
 	}
@@ -113,7 +121,7 @@ func (t *transfer) begin(r *receive) {
 	}
 	t.want = min(t.length, r.buf.Len())
 	if t.want >= transport.MinMeasured && l.in.moving == 1 {
-		t.began = new(l.hub.now())
+		t.began = l.hub.now()
 	}
 	switch {
 	case t.want == 0:
@@ -166,15 +174,22 @@ func (t *transfer) remove() {
 
 // deliver ends the receive of a transfer that is over.
 func (t *transfer) deliver() {
-	if l := t.flow.link; t.began != nil && l.in.moving == 0 {
-		took := l.hub.now().Sub(*t.began)
+	if l := t.flow.link; !t.began.IsZero() && l.in.moving == 0 {
+		took := l.hub.now().Sub(t.began)
 		l.measured(t.want, took)
 		if l.puller != nil && t.manner&(wire.Attended|wire.InRegion) == wire.Attended {
 			l.puller.Took(t.want, t.pulled, took)
 		}
 	}
-	t.into.buf.Scatter(0, t.early)
-	t.into.succeed()
+	if t.early != nil {
+		t.into.buf.Scatter(0, *t.early)
+		earlyBuffers.Put(t.early)
+		t.early = nil
+	}
+	if t.into.succeed(); !t.kept {
+		*t = transfer{}
+		transfers.Put(t)
+	}
 }
 
 // abort ends a transfer whose payload will never come. It returns the receive that waits for it, if any.
@@ -195,6 +210,7 @@ func (p *path) onData(data wire.Data, payload []byte, bulk int) error {
 	case t == nil || t.want == 0 || t.pullNode.Linked() || !fits(data, size, t.got, t.want) || data.Counted && t.pushed():
 		return fmt.Errorf("it sent a fragment of message %d that was not asked for", data.ID)
 	default:
+		t.kept = t.kept || p.number > 0
 		p.land(t, int(data.Offset), payload, bulk, data.Counted)
 	}
 	return nil
@@ -213,9 +229,19 @@ func (t *transfer) memory() buffer.Buffer {
 	case t.early == nil && t.into != nil:
 		return t.into.buf
 	case t.early == nil:
-		t.early = make([]byte, t.length)
+		t.early = earlyBuffer(t.length)
 	}
-	return buffer.Bytes(t.early)
+	return buffer.Bytes(*t.early)
+}
+
+// earlyBuffer reuses only one of about the right size, since credit covers no more.
+func earlyBuffer(length int) *[]byte {
+	b, _ := earlyBuffers.Get().(*[]byte)
+	if b == nil || cap(*b) < length || cap(*b) > length+length/8 {
+		return new(make([]byte, length))
+	}
+	*b = (*b)[:length]
+	return b
 }
 
 func (t *transfer) arrived(n int) {

@@ -2,6 +2,7 @@ package link
 
 import (
 	"net"
+	"slices"
 	"time"
 
 	"github.com/weft/weft/internal/cost"
@@ -13,7 +14,7 @@ type limits struct{ inline, push, unstriped int }
 
 // buildTables applies the cost model to the lanes as they are now. It runs under the send lock.
 func (l *Link) buildTables() {
-	var lanes []cost.Lane
+	lanes := make([]cost.Lane, 0, 4)
 	for p := range l.paths {
 		if !p.retired {
 			lanes = append(lanes, p.model())
@@ -27,7 +28,7 @@ func (l *Link) buildTables() {
 		table := cost.Build(lanes, goal, eager)
 		l.out.limits[goal] = limits{table.Limit(cost.Inline), table.Limit(cost.Push), table.Limit(cost.Rendezvous)}
 		if goal == cost.Balanced {
-			l.out.table = table
+			l.out.table = append(l.out.table[:0], table...)
 		}
 	}
 }
@@ -47,7 +48,7 @@ func (p *path) model() cost.Lane {
 func (l *Link) Table() cost.Table {
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
-	return l.out.table
+	return slices.Clone(l.out.table)
 }
 
 // LaneInfo describes a lane.
