@@ -101,10 +101,17 @@ func (r *Roster) adopt(d *Decision) {
 	if d == nil || d.Round < r.Round() {
 		return
 	}
+	offers := r.offers
 	r.agreement = newAgreement(d)
 	for rank := range r.size {
 		if _, survives := slices.BinarySearch(d.Survivors, rank); !survives && !r.closed[rank] {
 			r.markLost(rank)
+		}
+	}
+	decided := r.signed(Message{Kind: Decided})
+	for rank := range r.others {
+		if _, waits := offers[rank]; waits {
+			r.out = append(r.out, Envelope{To: rank, Message: decided})
 		}
 	}
 }
@@ -168,7 +175,6 @@ func (r *Roster) lead() {
 	}
 	if len(r.accepters) >= survivors && r.proposal != nil && len(r.Awaited()) == 0 {
 		r.adopt(&r.proposal.Decision)
-		r.tellAll(Message{Kind: Decided})
 	}
 }
 
