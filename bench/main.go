@@ -1,8 +1,9 @@
 // Command bench measures weft against its peers and its own limits, and prints Markdown tables.
-// It needs Linux and two CPUs (and root, ip and tc for the rows with two rails), and runs in its own folder:
+// It needs Linux and two CPUs (and root, ip and tc for the rows with two rails, taskset for those with ranks,
+// and a C compiler for those with Open MPI), and runs in its own folder:
 //
-//	micromamba create -p DIR -c conda-forge ucx=1.22
-//	go run . -ucx DIR/bin/ucx_perftest
+//	micromamba create -p DIR -c conda-forge ucx=1.22 openmpi=5
+//	go run . -ucx DIR/bin/ucx_perftest -mpirun DIR/bin/mpirun
 //
 // A figure can change severalfold between runs on a virtual machine, so each round runs weft and
 // its peer back to back, and the verdict rests on the median of the rounds' ratios.
@@ -22,10 +23,11 @@ import (
 )
 
 type options struct {
-	rounds   int
-	duration time.Duration
-	rows     *regexp.Regexp
-	ucxPath  string
+	rounds     int
+	duration   time.Duration
+	rows       *regexp.Regexp
+	ucxPath    string
+	mpirunPath string
 }
 
 func main() {
@@ -46,6 +48,7 @@ func parseOptions(args []string) (opts options, err error) {
 	flags.IntVar(&opts.rounds, "rounds", 9, "how many times each row runs")
 	flags.DurationVar(&opts.duration, "duration", 300*time.Millisecond, "how long each run measures")
 	flags.StringVar(&opts.ucxPath, "ucx", "ucx_perftest", "the `path` of ucx_perftest, if it is not in $PATH")
+	flags.StringVar(&opts.mpirunPath, "mpirun", "mpirun", "the `path` of Open MPI's mpirun, if it is not in $PATH; mpicc must be beside it")
 	pattern := flags.String("rows", "", "run only the rows whose name matches this `regexp`, in any letter case")
 	_ = flags.Parse(args) // exits on an error
 	switch {
@@ -76,7 +79,7 @@ func run(ctx context.Context, opts options, out, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	peers, err := openPeers(rows.comparisons, opts, weft)
+	peers, err := openPeers(ctx, rows.comparisons, opts, weft, progress)
 	if err != nil {
 		return err
 	}
@@ -86,6 +89,7 @@ func run(ctx context.Context, opts options, out, progress io.Writer) error {
 		return err
 	}
 	printComparisons(out, compared)
+	printTunings(out, rows.comparisons, peers)
 	limited, err := checkLimits(ctx, weft, rows.limits, opts.rounds, progress)
 	if err != nil {
 		return err

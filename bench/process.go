@@ -37,5 +37,5 @@ func command(ctx context.Context, settings []string, program string, args ...str
 
 // isTuning picks out the user's own settings, since the targets are for the defaults.
 func isTuning(variable string) bool {
-	return strings.HasPrefix(variable, "WEFT_") || strings.HasPrefix(variable, "UCX_")
+	return strings.HasPrefix(variable, "WEFT_") || strings.HasPrefix(variable, "UCX_") || strings.HasPrefix(variable, "OMPI_MCA_")
 }

@@ -37,6 +37,19 @@ func printComparisons(out io.Writer, results []comparisonResult) {
 	}
 }
 
+// printTunings lists the options that peers have chosen.
+func printTunings(out io.Writer, rows []comparison, peers map[string]runner) {
+	var list strings.Builder
+	for _, row := range rows {
+		if tuned, ok := peers[row.peer.name].(tunedRunner); ok {
+			fmt.Fprintf(&list, "- %s: %s.\n", row.name, tuned.tuning(row.workload))
+		}
+	}
+	if list.Len() > 0 {
+		fmt.Fprintf(out, "The peer's fastest options:\n\n%s\n", &list)
+	}
+}
+
 func printLimits(out io.Writer, results []limitResult) {
 	if len(results) == 0 {
 		return

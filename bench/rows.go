@@ -32,6 +32,12 @@ var allComparisons = []comparison{
 	{"shm, actors, messages one way", workload{shm, actorOneWay, 0}, protoactorPeer, atLeast(2).inDefaultMode()},
 	{"TCP, actors, request and reply", workload{tcp, actorRequest, 0}, protoactorPeer, faster(3)},
 	{"TCP, actors, messages one way", workload{tcp, actorOneWay, 0}, protoactorPeer, atLeast(1.5).inDefaultMode()},
+
+	{"job, allreduce, 2 ranks, 8 B", workload{shm, allReduceOf2, 8}, openMPIPeer, atMost(2).inDefaultMode()},
+	{"job, allreduce, 2 ranks, 64 KiB", workload{shm, allReduceOf2, 64 << 10}, openMPIPeer, atMost(1).inDefaultMode()},
+	{"job, allreduce, 2 ranks, 1 MiB", workload{shm, allReduceOf2, 1 << 20}, openMPIPeer, atMost(1).inDefaultMode()},
+	{"job, allreduce, 2 ranks, 64 MiB", workload{shm, allReduceOf2, 64 << 20}, openMPIPeer, atMost(1).inDefaultMode()},
+	{"job, allreduce, 8 ranks on 2 cores, 1 MiB", workload{shm, allReduceOf8, 1 << 20}, openMPIPeer, atMost(1).inDefaultMode()},
 }
 
 var allLimits = []limit{
@@ -79,6 +85,19 @@ var allLimits = []limit{
 
 	{"TCP, two rails of 400 and 400 Mbit/s", rails{400, 400}, atLeast(0.85)},
 	{"TCP, two rails of 200 and 600 Mbit/s", rails{200, 600}, atLeast(0.85)},
+
+	{"job, allocations of an allreduce, 2 ranks, 8 B", allReduceAllocations{shm, allReduceOf2, 8}, under(0.01).inDefaultMode()},
+	{"job, allocations of an allreduce, 2 ranks, 64 KiB", allReduceAllocations{shm, allReduceOf2, 64 << 10}, under(0.01).inDefaultMode()},
+	{"job, allocations of an allreduce, 2 ranks, 1 MiB", allReduceAllocations{shm, allReduceOf2, 1 << 20}, under(0.01).inDefaultMode()},
+	{"job, allocations of an allreduce, 2 ranks, 64 MiB", allReduceAllocations{shm, allReduceOf2, 64 << 20}, under(0.01).inDefaultMode()},
+	{"job, allocations of an allreduce, 8 ranks on 2 cores, 1 MiB", allReduceAllocations{shm, allReduceOf8, 1 << 20}, under(0.01).inDefaultMode()},
+
+	{"job, scratch memory of an allreduce, 2 ranks, 64 MiB", scratchMemory(2, 64<<20), under(16).inDefaultMode()},
+	{"job, scratch memory of an allreduce, 2 ranks, 1 GiB", scratchMemory(2, 1<<30), under(16).inDefaultMode()},
+	{"job, scratch memory of an allreduce, 7 ranks, 64 MiB", scratchMemory(7, 64<<20), under(16).inDefaultMode()},
+
+	{"job, time for 64 ranks to start and join", joinTime(64), atMost(5).inDefaultMode()},
+	{"job, 1,000 barriers of 8 ranks on one core", barriersOnOneCPU(8), atMost(5).inDefaultMode()},
 }
 
 var allSweeps = []sweep{

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"strconv"
 	"strings"
 )
@@ -35,8 +36,10 @@ type rival struct {
 	tag string
 }
 
-func rivalBuild(tag string) func(options, weftBuild) (runner, error) {
-	return func(_ options, build weftBuild) (runner, error) { return rival{build.in(auto), tag}, nil }
+func rivalBuild(tag string) opener {
+	return func(_ context.Context, _ options, build weftBuild, _ io.Writer) (runner, error) {
+		return rival{build.in(auto), tag}, nil
+	}
 }
 
 func (r rival) run(ctx context.Context, w workload) (float64, error) {

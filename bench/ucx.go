@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os/exec"
 	"slices"
@@ -38,7 +39,7 @@ type ucx struct {
 	counts   map[workload]int // what fills duration, since ucx_perftest takes no time limit
 }
 
-func openUCX(opts options, _ weftBuild) (runner, error) {
+func openUCX(_ context.Context, opts options, _ weftBuild, _ io.Writer) (runner, error) {
 	program, err := exec.LookPath(opts.ucxPath)
 	if err != nil {
 		return nil, fmt.Errorf("%w\ninstall UCX with `micromamba create -p DIR -c conda-forge ucx=1.22`, and pass -ucx DIR/bin/ucx_perftest", err)

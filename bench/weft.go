@@ -58,6 +58,10 @@ func (r weftRunner) run(ctx context.Context, w workload) (float64, error) {
 	if _, ok := services[w.test]; ok {
 		return rival{weftRunner: r}.run(ctx, w)
 	}
+	if _, ok := jobRanks[w.test]; ok {
+		got, err := r.allReduce(ctx, w)
+		return got.Mean, err
+	}
 	args := append([]string{"perf", "--json", "-s", strconv.Itoa(w.size), "-d", r.duration.String(), "-t"}, strings.Fields(string(w.test))...)
 	printed, err := output(ctx, r.settings(w.transport), r.program("weft"), args...)
 	if err != nil {

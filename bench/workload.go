@@ -24,6 +24,12 @@ const (
 	allocBandwidth      test = "tag_bw --memory alloc" // GB/s
 )
 
+// The tests that are collectives. Their figure is the mean time of a call in µs.
+const (
+	allReduceOf2 test = "allreduce of 2 ranks"
+	allReduceOf8 test = "allreduce of 8 ranks"
+)
+
 // The tests that are services, with messages of their own.
 const (
 	rpcCall      test = "rpc call"

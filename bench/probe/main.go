@@ -1,5 +1,5 @@
 // Command probe prints one figure about its own use of resources, while it is connected to a
-// peer process that it starts.
+// peer process that it starts, or is a rank of a job.
 package main
 
 import (
@@ -43,11 +43,18 @@ var scenarios = map[string]scenario{
 
 func main() {
 	var r rig
-	flag.IntVar(&r.size, "size", 8, "the size of a flood's messages")
+	flag.IntVar(&r.size, "size", 8, "the size of a flood's messages, or of an allreduce")
 	parent := flag.String("parent", "", "be the peer of the probe at this `address`")
 	idlers := flag.Int("idlers", 0, "with -parent, be so many idle peers instead")
+	launched := flag.Int64("launched", 0, "when the job's launcher was started, in Unix `nanoseconds`")
 	flag.Parse()
-	if err := run(&r, flag.Arg(0), *parent, *idlers); err != nil {
+	var err error
+	if measure, isJob := jobScenarios[flag.Arg(0)]; isJob {
+		err = rank{launched: time.Unix(0, *launched), size: r.size}.run(measure)
+	} else {
+		err = run(&r, flag.Arg(0), *parent, *idlers)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "probe:", err)
 		os.Exit(1)
 	}
@@ -56,7 +63,7 @@ func main() {
 func run(r *rig, name, parent string, idlers int) (err error) {
 	chosen, known := scenarios[name]
 	if !known {
-		return fmt.Errorf("name one of %v", slices.Sorted(maps.Keys(scenarios)))
+		return fmt.Errorf("name one of %v, or in a job %v", slices.Sorted(maps.Keys(scenarios)), slices.Sorted(maps.Keys(jobScenarios)))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()

@@ -45,7 +45,7 @@ func TestOnlyRankZeroPrintsUnderALauncher(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path, err := exec.LookPath(launcher[0])
 			wefttest.Need(t, launcher[0], err == nil)
-			job := tool(t, "PRTE_MCA_oob_tcp_if_include=lo", "perf", "-t", "Reduce-Scatter", "-s", "8", "-n", "7")
+			job := tool(t, "", "perf", "-t", "Reduce-Scatter", "-s", "8", "-n", "7")
 			job.Path, job.Args = path, slices.Concat(launcher, job.Args)
 			require.Regexp(t, `^test +transport +ranks +size +iterations +mean µs +min µs +max µs +allocations
 reduce_scatter +\w+ +3 +8 +7( +[\d.]+){4}

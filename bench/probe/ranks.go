@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/group"
+)
+
+const (
+	barrierCount   = 1000
+	allReduceCount = 5
+)
+
+// rank is a probe that a launcher has started, in place of one with a peer of its own.
+type rank struct {
+	*group.Group
+	launched time.Time
+	size     int
+}
+
+var jobScenarios = map[string]func(rank, context.Context) (float64, error){
+	"join":     rank.secondsSinceLaunch,
+	"barriers": rank.secondsForBarriers,
+	"scratch":  rank.scratchMebibytes,
+}
+
+// run has rank 0 print the highest of all ranks' figures.
+func (r rank) run(measure func(rank, context.Context) (float64, error)) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	worker, err := weft.NewWorker()
+	if err != nil {
+		return err
+	}
+	defer worker.Close()
+	if r.Group, err = group.Join(ctx, worker); err != nil {
+		return err
+	}
+	defer r.Close()
+	own, err := measure(r, ctx)
+	if err != nil {
+		return err
+	}
+	highest := []float64{own}
+	if err := group.AllReduce(ctx, r.Group, highest, highest, group.Max); err != nil || r.Rank() > 0 {
+		return err
+	}
+	fmt.Println(highest[0])
+	return nil
+}
+
+// secondsSinceLaunch includes starting the processes.
+func (r rank) secondsSinceLaunch(context.Context) (float64, error) {
+	return time.Since(r.launched).Seconds(), nil
+}
+
+// secondsForBarriers has no warm-up, so it includes making the connections.
+func (r rank) secondsForBarriers(ctx context.Context) (float64, error) {
+	start := time.Now()
+	for range barrierCount {
+		if err := r.Barrier(ctx); err != nil {
+			return 0, err
+		}
+	}
+	return time.Since(start).Seconds(), nil
+}
+
+// scratchMebibytes is how far allreduces take the peak of resident memory, shared memory included,
+// beyond what the process holds with its buffers.
+func (r rank) scratchMebibytes(ctx context.Context) (float64, error) {
+	src := slices.Repeat([]float32{1}, r.size/4)
+	dst := slices.Clone(src) // written, so that its pages are resident too
+	before, errBefore := statusKiB("VmRSS")
+	for range allReduceCount {
+		if err := group.AllReduce(ctx, r.Group, dst, src, group.Sum); err != nil {
+			return 0, err
+		}
+	}
+	peak, err := statusKiB("VmHWM")
+	if i := slices.IndexFunc(dst, func(sum float32) bool { return sum != float32(r.Size()) }); i >= 0 {
+		return 0, fmt.Errorf("element %d of the sum is %v", i, dst[i])
+	}
+	return float64(peak-before) / 1024, errors.Join(errBefore, err)
+}
