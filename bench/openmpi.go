@@ -62,8 +62,12 @@ const bindAndRun = `[ -z "$CPU" ] || exec taskset -c $(($CPU)) "$@"; exec "$@"`
 
 func (m *openMPI) runWith(ctx context.Context, w workload, chosen mpiOptions) (float64, error) {
 	ranks := jobRanks[w.test]
-	// mpirun would decide on yielding by the whole host's cores, and not by the two CPUs in use.
-	settings := []string{"UCX_TLS=sm,self", "UCX_NET_DEVICES=lo", "OMPI_MCA_mpi_yield_when_idle=" + strconv.FormatBool(ranks > 2)}
+	settings := []string{
+		"UCX_TLS=sm,self", "UCX_NET_DEVICES=lo",
+		"OMPI_MCA_coll=^cuda", // it would wrap each call, to look for a GPU's memory
+		// mpirun would decide this by the whole host's cores, and not by the two CPUs in use.
+		"OMPI_MCA_mpi_yield_when_idle=" + strconv.FormatBool(ranks > 2),
+	}
 	printed, err := output(ctx, slices.Concat(settings, chosen.settings()), "taskset", "-c", twoCPUs,
 		m.mpirun, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", strconv.Itoa(ranks),
 		"sh", "-c", bindAndRun, "sh", m.program, strconv.Itoa(w.size), fmt.Sprint(m.duration.Seconds()))

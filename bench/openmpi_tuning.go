@@ -53,6 +53,13 @@ var mpiChoices = [][]mpiOption{
 	},
 }
 
+func usualOptions(choices [][]mpiOption) (usual mpiOptions) {
+	for _, options := range choices {
+		usual = append(usual, options[0])
+	}
+	return usual
+}
+
 func (o mpiOptions) settings() (variables []string) {
 	for _, option := range o {
 		variables = append(variables, strings.Fields(option.settings)...)
@@ -83,10 +90,7 @@ func byTime(a, b trial) int { return cmp.Compare(a.times.median(), b.times.media
 // tune returns the fastest options. It varies one choice at a time, from the best so far. An option
 // that fails is passed over, as a build may lack it; the usual ones must work.
 func tune(choices [][]mpiOption, progress io.Writer, timeWith func(mpiOptions) (float64, error)) (mpiOptions, error) {
-	var usual mpiOptions
-	for _, options := range choices {
-		usual = append(usual, options[0])
-	}
+	usual := usualOptions(choices)
 	took, err := timeWith(usual)
 	if err != nil {
 		return nil, err

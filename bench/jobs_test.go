@@ -1,0 +1,63 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os/exec"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/internal/wefttest"
+)
+
+func needTwoCPUs(t *testing.T) {
+	t.Helper()
+	err := exec.Command("taskset", "-c", oneCPU, "true").Run()
+	wefttest.Need(t, "taskset and two CPUs", err == nil && runtime.NumCPU() >= 2)
+}
+
+func TestRowsOfAJobAloneRunWithoutOpenMPI(t *testing.T) {
+	needTwoCPUs(t)
+	opts, err := parseOptions([]string{"-rounds=1", "-duration=1ms", "-mpirun=absent", "-rows=job, (alloc.* 8 B|scratch.*2 ranks, 64|1,000)"})
+	require.NoError(t, err)
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), opts, &out, io.Discard))
+	require.Regexp(t, `(?s)8 B \| auto \| [\d.]+ a call.*64 MiB \| auto \| [\d.]+ MiB.*core \| auto \| [\d.]+ s`, out.String())
+}
+
+func TestMPIProgramBuildsAndChecksItsSum(t *testing.T) {
+	needTwoCPUs(t)
+	wefttest.Need(t, "Open MPI 5", checkIsOpenMPI(t.Context(), "mpirun") == nil)
+	opts, err := parseOptions([]string{"-duration=1ms"})
+	require.NoError(t, err)
+	opened, err := openOpenMPI(t.Context(), opts, weftBuild{folder: t.TempDir()}, io.Discard)
+	require.NoError(t, err)
+	took, err := opened.(*openMPI).runWith(t.Context(), workload{shm, allReduceOf8, 4 << 10}, usualOptions(mpiChoices))
+	require.NoError(t, err)
+	require.Positive(t, took)
+}
+
+func TestMissingOpenMPISaysWhatToDo(t *testing.T) {
+	for _, mpirun := range []string{"absent", "true"} {
+		_, err := openOpenMPI(t.Context(), options{mpirunPath: mpirun}, weftBuild{}, io.Discard)
+		require.ErrorContains(t, err, "openmpi=5")
+	}
+}
+
+func TestTuningPassesOverFailuresAndOneLuckyRun(t *testing.T) {
+	choices := [][]mpiOption{{{name: "a"}, {name: "broken"}, {name: "b"}}, {{name: "x"}, {name: "lucky"}, {name: "y"}}}
+	times := map[string]series{"a, x": {9}, "b, x": {5, 5, 5, 5}, "b, lucky": {1, 8, 8, 8}, "b, y": {4, 4, 4, 4}}
+	fastest, err := tune(choices, io.Discard, func(o mpiOptions) (float64, error) {
+		left := times[o.String()]
+		if len(left) == 0 {
+			return 0, errors.New("no such component")
+		}
+		times[o.String()] = left[1:]
+		return left[0], nil
+	})
+	require.NoError(t, err)
+	require.Equal(t, "b, y", fastest.String())
+}
