@@ -62,6 +62,7 @@ linters:
             - github.com/weft/weft/examples
             - github.com/weft/weft/internal/launch # these two are leaves that know nothing of the engine
             - github.com/weft/weft/internal/reduce
+            - github.com/weft/weft/internal/netns # for their tests
             - github.com/weft/weft/internal/wefttest # no-detour keeps it to their tests
           deny:
             - pkg: github.com/weft/weft

@@ -1,8 +1,8 @@
 package weft_test
 
 import (
-	"slices"
 	"io"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"

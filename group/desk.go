@@ -75,10 +75,9 @@ func (j *job) claimDesk(ctx context.Context) (d *desk, taken *weft.Endpoint, err
 	j.mu.Lock()
 	j.desk = nil
 	j.mu.Unlock()
-	if d.close(ctx); j.store == nil {
-		if taken, dialErr := occupant(); dialErr == nil {
-			return nil, taken, nil
-		}
+	d.close(ctx)
+	if taken, dialErr := occupant(); dialErr == nil {
+		return nil, taken, nil
 	}
 	return nil, nil, fmt.Errorf("group: rank 0 cannot keep the rendezvous: %w", errors.Join(err, ctx.Err()))
 }
@@ -95,7 +94,7 @@ func (j *job) hostIfFirst(g *Group) {
 	j.desk.serveFor(g)
 }
 
-// openWhenFree waits for the last keeper to let go.
+// openWhenFree waits for the last keeper to let go, or one that was started again to give way.
 func (d *desk) openWhenFree(epoch uint64) {
 	for pause := firstRetry; ; pause = min(2*pause, 8*lastRetry) {
 		err := d.open(epoch)
@@ -103,6 +102,11 @@ func (d *desk) openWhenFree(epoch uint64) {
 		d.trouble = err
 		if d.job.mu.Unlock(); err == nil {
 			return
+		}
+		if j := d.job; j.store == nil {
+			ctx, cancel := context.WithTimeout(d.life, j.peerTimeout)
+			_, _ = j.tell(ctx, j.worker, hello{Job: j.name, Running: true}) // whoever has the port may be no desk at all
+			cancel()
 		}
 		select {
 		case <-time.After(pause):
@@ -116,7 +120,7 @@ func (d *desk) open(epoch uint64) error {
 	j := d.job
 	if j.store != nil {
 		if err := j.store.Publish(d.life, epoch, j.self.Address); err != nil {
-			return fmt.Errorf("%w: %w", errStore, err)
+			return fmt.Errorf("the store: %w", err)
 		}
 		d.routines.Go(d.awaitVisits)
 		return nil

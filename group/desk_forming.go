@@ -13,9 +13,10 @@ import (
 
 // forming is a job whose ranks have yet to come. The job's mutex guards it.
 type forming struct {
-	guests  []*guest // by rank; rank 0 is none
-	missing int
-	failure *roster.Failure
+	guests     []*guest // by rank; rank 0 is none
+	missing    int
+	superseded bool // by the job itself, which is running and wants its rendezvous back
+	failure    *roster.Failure
 }
 
 func newForming(size int) *forming { return &forming{guests: make([]*guest, size), missing: size - 1} }
@@ -32,11 +33,12 @@ func (d *desk) form(ctx context.Context, me seat) (view, error) {
 	defer j.mu.Unlock()
 	for f.missing > 0 && f.failure == nil {
 		var exited []int
+		superseded := false
 		j.mu.Unlock()
 		select {
 		case <-d.arrived:
 		case <-poll.C:
-			exited = j.place.Ended()
+			exited, superseded = j.place.Ended(), j.superseded(ctx)
 		case <-ctx.Done():
 		}
 		j.mu.Lock()
@@ -44,6 +46,9 @@ func (d *desk) form(ctx context.Context, me seat) (view, error) {
 		switch {
 		case j.over:
 			return view{}, errClosed
+		case superseded || f.superseded:
+			d.answerAll(reply{Again: true})
+			return view{}, errSuperseded
 		case len(exited) > 0:
 			f.fail(roster.RankLost, exited, "the launcher saw an exit before Join")
 		case ctx.Err() != nil && f.missing > 0:
@@ -60,6 +65,17 @@ func (d *desk) form(ctx context.Context, me seat) (view, error) {
 	}
 	d.answerAll(reply{View: &v})
 	return v, nil
+}
+
+// superseded reports whether the store names another rank 0.
+func (j *job) superseded(ctx context.Context) bool {
+	if j.store == nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	host, found, err := j.store.Lookup(ctx)
+	return err == nil && found && host.String() != j.self.Address.String()
 }
 
 func (d *desk) answerAll(r reply) {

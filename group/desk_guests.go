@@ -16,6 +16,10 @@ func (d *desk) receive(g *guest) {
 		d.routines.Go(func() { _ = g.endpoint.Shutdown(d.talks) })
 	case g.Job != "" && name != "" && g.Job != name:
 		d.refuse(g, "this is the rendezvous of job %q, not of %q", name, g.Job)
+	case g.Running:
+		if d.answer(g, reply{}); d.forming != nil && d.forming.missing > 0 {
+			d.forming.superseded = true
+		}
 	case g.Checkpoint:
 		d.checkpoint = true
 		d.answer(g, reply{})

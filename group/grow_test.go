@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"sync"
 	"testing"
 
@@ -25,6 +26,11 @@ func (r *rank) awaitRequest() group.Requests {
 	}
 }
 
+func (r *rank) somebodyListens() bool {
+	conn, err := net.Dial("tcp", r.job.address)
+	return err == nil && conn.Close() == nil
+}
+
 // rejoin has a new process take r's place in the story.
 func (r *rank) rejoin(number int, opts ...group.Option) error {
 	r.worker = wefttest.NewWorker(r.t.T)
@@ -43,15 +49,14 @@ func TestAJobGoesFromFourRanksToThreeToFour(t *testing.T) {
 				if joined.Wait(); old == victim {
 					r.worker.Close()
 					r.Close()
-					reformed.Wait()
-					var opts []group.Option
-					if victim == 0 { // or else it might get to the rendezvous first, and start a new job
-						opts = append(opts, group.Newcomer())
+					if victim != 0 { // which gets to the rendezvous before the survivors, and must give it up
+						reformed.Wait()
 					}
-					require.NoError(r.t, r.rejoin(old, opts...))
+					require.NoError(r.t, r.rejoin(old))
 					require.Equal(r.t, group.Admitted, r.Origin())
 				} else {
 					require.Error(r.t, r.untilFailed())
+					wefttest.Until(r.somebodyListens)
 					r.reform()
 					events := r.Events(r.ctx)
 					reformed.Done()

@@ -46,12 +46,16 @@ func Join(ctx context.Context, w *weft.Worker, opts ...Option) (*Group, error) {
 		if !errors.Is(err, errStartOver) {
 			return g, err
 		}
+		s.place.Newcomer = s.place.Newcomer || errors.Is(err, errSuperseded)
 		time.Sleep(firstRetry)
 	}
 }
 
 // errStartOver means that the job's rank 0 has gone. The job may count this process in already, so it comes back as another.
 var errStartOver = errors.New("the rendezvous has closed")
+
+// errSuperseded means that this is a rank 0 that has been started again, while its job lived on.
+var errSuperseded = fmt.Errorf("%w: the job is running", errStartOver)
 
 func joinOnce(ctx context.Context, w *weft.Worker, s settings) (g *Group, err error) {
 	j := &job{settings: s, worker: w, self: member{ID: randomID() | memberBit, Host: s.host, Started: s.place.Rank}}
@@ -114,21 +118,9 @@ func RequestCheckpoint(ctx context.Context, w *weft.Worker, opts ...Option) erro
 	if err != nil {
 		return err
 	}
-	space, err := w.Space(controlSpace)
-	if err != nil {
-		return fmt.Errorf("group: %w", err)
-	}
-	e, err := s.dialDesk(ctx, w)
+	r, err := s.tell(ctx, w, hello{Job: s.name, Checkpoint: true})
 	if err != nil {
 		return fmt.Errorf("group: no job answers: %w", err)
-	}
-	defer e.Close()
-	var r reply
-	if err = say(ctx, e.In(space), s.helloTag(), hello{Job: s.name, Checkpoint: true}); err == nil {
-		r, _, err = hear[reply](ctx, e.In(space), replyTag)
-	}
-	if err != nil {
-		return fmt.Errorf("group: the job does not answer: %w", err)
 	}
 	return r.err(nil)
 }

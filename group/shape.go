@@ -118,7 +118,8 @@ func (s *shape) cut(which int, counts []int, size int) (plan.Blocks, error) {
 	if len(counts) != size {
 		return plan.Blocks{}, fmt.Errorf("it has %d counts for %d ranks", len(counts), size)
 	}
-	starts := append(s.starts[which][:0], 0)
+	starts := s.starts[which][:0]
+	starts = append(starts, 0)
 	for rank, count := range counts {
 		if count < 0 || starts[rank]+count < 0 {
 			return plan.Blocks{}, fmt.Errorf("rank %d cannot have a count of %d", rank, count)

@@ -18,6 +18,7 @@ type hello struct {
 	Seat       seat   `json:"seat,omitzero"`
 	Replaces   int    `json:"replaces"`             // a rank, or -1
 	Checkpoint bool   `json:"checkpoint,omitempty"` // it only asks for one
+	Running    bool   `json:"running,omitempty"`    // it is the rank 0 of a job that has lost the one before
 	GiveUp     string `json:"giveUp,omitempty"`     // in a second hello: why it waits no longer
 }
 
@@ -25,6 +26,7 @@ type hello struct {
 type reply struct {
 	Enrolled bool            `json:"enrolled,omitempty"` // among the first ranks
 	Wait     bool            `json:"wait,omitempty"`     // for the running job to take it in
+	Again    bool            `json:"again,omitempty"`    // another process will keep the rendezvous
 	View     *view           `json:"view,omitempty"`
 	Origin   Origin          `json:"origin,omitempty"`
 	Failure  *roster.Failure `json:"failure,omitempty"` // of the job's forming
@@ -61,15 +63,13 @@ func (s *settings) dialDesk(ctx context.Context, w *weft.Worker) (*weft.Endpoint
 	}
 	address, found, err := s.store.Lookup(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errStore, err)
+		return nil, fmt.Errorf("the store: %w", err)
 	}
 	if !found {
 		return nil, errNotPublished
 	}
 	return w.DialAddress(ctx, address)
 }
-
-var errStore = errors.New("the store does not answer")
 
 // reachDesk dials until rank 0 is there.
 func (j *job) reachDesk(ctx context.Context) (*weft.Endpoint, error) {
@@ -79,7 +79,7 @@ func (j *job) reachDesk(ctx context.Context) (*weft.Endpoint, error) {
 		switch {
 		case err == nil:
 			return e, nil
-		case errors.Is(err, weft.ErrRejected) && j.store == nil || errors.Is(err, weft.ErrClosed):
+		case errors.Is(err, weft.ErrRejected) || errors.Is(err, weft.ErrClosed):
 			return nil, fmt.Errorf("group: at the rendezvous: %w", err)
 		case slices.Contains(j.place.Ended(), 0):
 			return nil, &LostError{[]int{0}, "it has exited"}
@@ -118,7 +118,7 @@ func (j *job) visit(ctx, timed context.Context, h hello, e *weft.Endpoint) (_ vi
 		r, err = j.giveUpVisit(timed, flow), nil
 	case err != nil && enrolled && !errors.Is(err, weft.ErrClosed):
 		err = &LostError{[]int{0}, err.Error()}
-	case err != nil:
+	case err != nil || r.Again:
 		err = errStartOver
 	}
 	if err == nil {
@@ -166,4 +166,21 @@ func (j *job) awaitAdmission(ctx context.Context, flow *weft.Flow) (reply, error
 		return r, errStartOver
 	}
 	return r, nil
+}
+
+// tell says hello at the rendezvous, and returns the reply.
+func (s *settings) tell(ctx context.Context, w *weft.Worker, h hello) (r reply, err error) {
+	space, err := w.Space(controlSpace)
+	if err != nil {
+		return r, err
+	}
+	e, err := s.dialDesk(ctx, w)
+	if err != nil {
+		return r, err
+	}
+	defer e.Close()
+	if err = say(ctx, e.In(space), s.helloTag(), h); err == nil {
+		r, _, err = hear[reply](ctx, e.In(space), replyTag)
+	}
+	return r, err
 }

@@ -104,6 +104,7 @@ func TestJobGoesFromFourRanksToThreeToFour(t *testing.T) {
 		{"rank 0 dies and a newcomer follows", 0, newcomer, false},
 		{"rank 0 dies while a newcomer waits", 0, newcomer, true},
 		{"rank 0 dies and restarts later", 0, 0, false},
+		{"rank 0 dies and restarts at once", 0, 0, true},
 	} {
 		t.Run(c.story, func(t *testing.T) {
 			s := startServer(t)
@@ -128,6 +129,21 @@ func TestJobGoesFromFourRanksToThreeToFour(t *testing.T) {
 			j.closes()
 		})
 	}
+}
+
+func TestRestartedRankZeroYieldsToSurvivorsThatReformLate(t *testing.T) {
+	s := startServer(t)
+	j := s.startJob(t, "reform", "grow", "close")
+	j[0].Kill()
+	_, err := s.admin.Delete(t.Context(), "weft/job") // as its lease would
+	require.NoError(t, err)
+	j[0] = s.spawn(t, 0, "close")
+	wefttest.Until(func() bool { return s.holds(t, 0) })
+	j[1:].cue("reform")
+	j[1:].reports(1, 1, 2, 3)
+	j[1:].cue("grow")
+	j.reports(2, 1, 2, 3, 0)
+	j.closes()
 }
 
 func TestJobReformsWithoutEtcd(t *testing.T) {

@@ -22,10 +22,10 @@ func value(rank, i int) uint32 {
 	return uint32((uint64(rank)<<32+uint64(i))*0x9e3779b97f4a7c15>>29) | 1<<16
 }
 
-func values(rank, from, n int) []uint32 {
+func values(rank, n int) []uint32 {
 	all := make([]uint32, n)
 	for i := range all {
-		all[i] = value(rank, from+i)
+		all[i] = value(rank, i)
 	}
 	return all
 }
@@ -50,7 +50,7 @@ var collectives = map[string]func(trial){
 	},
 	"broadcast": func(c trial) {
 		c.inPlace = true
-		c.whole(func(r *plan.Run) { r.Broadcast(c.n, c.root) }, func(int) []uint32 { return values(c.root, 0, c.n) })
+		c.whole(func(r *plan.Run) { r.Broadcast(c.n, c.root) }, func(int) []uint32 { return values(c.root, c.n) })
 	},
 	"reduce": func(c trial) {
 		c.whole(func(r *plan.Run) { r.Reduce(c.n, c.root) }, c.atRoot(c.reduced(c.n)))
@@ -60,7 +60,7 @@ var collectives = map[string]func(trial){
 		c.whole(func(r *plan.Run) { r.AllReduce(c.n) }, func(int) []uint32 { return want })
 	},
 	"scan": func(c trial) {
-		sofar := values(0, 0, c.n)
+		sofar := values(0, c.n)
 		c.whole(func(r *plan.Run) { r.Scan(c.n) }, func(rank int) []uint32 {
 			for i := 0; i < c.n && rank > 0; i++ {
 				sofar[i] = c.operation(sofar[i], value(rank, i))
@@ -73,7 +73,7 @@ var collectives = map[string]func(trial){
 		c.spread(func(r *plan.Run) { r.ReduceScatter(c.blocks) }, plan.Nobody, want)
 	},
 	"scatter": func(c trial) {
-		c.spread(func(r *plan.Run) { r.Scatter(c.blocks, c.root) }, c.root, values(c.root, 0, c.total()))
+		c.spread(func(r *plan.Run) { r.Scatter(c.blocks, c.root) }, c.root, values(c.root, c.total()))
 	},
 	"gather":    func(c trial) { c.collect(func(r *plan.Run) { r.Gather(c.blocks, c.root) }, c.root) },
 	"allgather": func(c trial) { c.collect(func(r *plan.Run) { r.AllGather(c.blocks) }, plan.Nobody) },
@@ -97,7 +97,7 @@ func (c trial) block(array []uint32, rank int) []uint32 {
 }
 
 func (c trial) reduced(n int) []uint32 {
-	result := values(0, 0, n)
+	result := values(0, n)
 	for rank := 1; rank < len(c.nodes); rank++ {
 		for i := range result {
 			result[i] = c.operation(result[i], value(rank, i))
@@ -126,7 +126,7 @@ func (c trial) expect(schedule func(*plan.Run), want func(rank int) []uint32) {
 
 func (c trial) whole(schedule func(*plan.Run), want func(int) []uint32) {
 	for rank, n := range c.nodes {
-		if n.areas[plan.Source] = values(rank, 0, c.n); c.inPlace {
+		if n.areas[plan.Source] = values(rank, c.n); c.inPlace {
 			n.areas[plan.Result] = n.areas[plan.Source]
 		} else {
 			n.areas[plan.Result] = make([]uint32, c.n)
@@ -138,7 +138,7 @@ func (c trial) whole(schedule func(*plan.Run), want func(int) []uint32) {
 func (c trial) spread(schedule func(*plan.Run), root int, want []uint32) {
 	for rank, n := range c.nodes {
 		if n.areas[plan.Result] = make([]uint32, c.blocks.Len(rank)); root == plan.Nobody || rank == root {
-			if n.areas[plan.Source] = values(rank, 0, c.total()); c.inPlace {
+			if n.areas[plan.Source] = values(rank, c.total()); c.inPlace {
 				n.areas[plan.Result] = c.block(n.areas[plan.Source], rank)
 			}
 		}
@@ -149,7 +149,7 @@ func (c trial) spread(schedule func(*plan.Run), root int, want []uint32) {
 func (c trial) collect(schedule func(*plan.Run), root int) {
 	want := []uint32{}
 	for rank, n := range c.nodes {
-		n.areas[plan.Source] = values(rank, 0, c.blocks.Len(rank))
+		n.areas[plan.Source] = values(rank, c.blocks.Len(rank))
 		if want = append(want, n.areas[plan.Source]...); root == plan.Nobody || rank == root {
 			if n.areas[plan.Result] = make([]uint32, c.total()); c.inPlace {
 				copy(c.block(n.areas[plan.Result], rank), n.areas[plan.Source])

@@ -23,9 +23,10 @@ func (r *Run) halving(t team, root int) tree {
 			other = branch{lo: lo, hi: middle}
 		}
 		other.rank = t.ranks[other.lo]
-		if t.me == root {
+		switch t.me {
+		case root:
 			mine.children = append(mine.children, other)
-		} else if t.me == other.lo {
+		case other.lo:
 			mine.parent, mine.lo, mine.hi = t.ranks[root], other.lo, other.hi
 		}
 		if (t.me < middle) != (root < middle) {

@@ -137,6 +137,13 @@ func (w *world) step(agreeing bool) bool {
 	return len(possible) > 0
 }
 
+// rest lets all happen that can, without an agreement.
+func (w *world) rest() {
+	for more := true; more; {
+		more = w.step(false)
+	}
+}
+
 func TestSurvivorsAgreeWhateverHappens(t *testing.T) {
 	for seed := range *seeds {
 		size := 1 + int(seed%7)
@@ -153,8 +160,6 @@ func TestSurvivorsAgreeWhateverHappens(t *testing.T) {
 				w.kill(min(w.draw.IntN(size), w.draw.IntN(size)))
 			}
 		}
-		for w.step(true) {
-		}
 		for _, r := range w.ranks {
 			require.True(t, r.stuck(), "seed %d: rank %d waits for ever", seed, r.number)
 			require.True(t, cuts || r.dead || r.Round() >= rounds-1, "seed %d: rank %d gave up though a majority lives", seed, r.number)
@@ -166,8 +171,8 @@ func TestEverySurvivorLearnsOfADeath(t *testing.T) {
 	for seed := range uint64(300) {
 		w := newWorld(t, seed, 6)
 		victim := w.draw.IntN(6)
-		for w.kill(victim); w.step(false); {
-		}
+		w.kill(victim)
+		w.rest()
 		for _, r := range w.ranks {
 			require.True(t, r.dead || r.Failure() != nil && r.Gone(victim) && len(r.Lost()) == 1, "seed %d, rank %d", seed, r.number)
 		}
@@ -181,14 +186,14 @@ func TestARollCallNamesThoseWhoAreBehindOrSilent(t *testing.T) {
 	}
 	w.ranks[3].dead = true // but nobody notices
 	w.ranks[2].GiveUp(roster.Failure{After: 6, Cause: roster.Absence, Ranks: []int{0}})
-	for w.after(w.ranks[2]); w.step(false); {
-	}
+	w.after(w.ranks[2])
+	w.rest()
 	require.True(t, w.ranks[0].Calling())
 	require.Nil(t, w.ranks[2].Failure())
 
 	w.ranks[0].EndRoll()
-	for w.after(w.ranks[0]); w.step(false); {
-	}
+	w.after(w.ranks[0])
+	w.rest()
 	require.Equal(t, &roster.Failure{After: 6, Cause: roster.Absence, Ranks: []int{1, 3}}, w.ranks[4].Failure())
 }
 

@@ -1,0 +1,58 @@
+package group
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/group/internal/roster"
+)
+
+// wireLine writes a message, and checks that it reads back.
+func wireLine[T any](t *testing.T, name string, message T) string {
+	data, err := json.Marshal(message)
+	require.NoError(t, err)
+	var back T
+	require.NoError(t, json.Unmarshal(data, &back))
+	require.Equal(t, message, back)
+	return name + " " + string(data)
+}
+
+func TestTheWireFormatHasNotChanged(t *testing.T) {
+	var address weft.Address
+	require.NoError(t, address.UnmarshalText([]byte("d2ZBRAEALQB0aGUgd29ya2VyJ3MgaWQuAg4AMTkyLjAuMi4xOjcwMDAKAG5vZGUxOjcwMDDi4HOp")))
+	s := seat{member{ID: memberBit | 7, Address: address, Host: "a", Started: 1}, 2<<leaseBits | 5}
+	failure := &roster.Failure{After: 3, Cause: roster.RankLost, Ranks: []int{2}, Text: "why"}
+	decision := roster.Decision{Round: 1, Survivors: []int{0, 1}, Yes: true, Reform: true, Inboxes: []uint32{4097, 4098}}
+	doing := signature{Seq: 1025, Kind: reduction, Type: Float32, Op: NewOp[float32]("own", nil).id(), Root: 2, Count: 9, Counts: 6, For: "Split"}
+	lines := []string{
+		wireLine(t, "hello", hello{Job: "j", Size: 4, Seat: s, Replaces: -1, Checkpoint: true, Running: true, GiveUp: "why"}),
+		wireLine(t, "reply", reply{Enrolled: true, Wait: true, Again: true, View: &view{9, 1, []seat{s}}, Origin: Replacement, Failure: failure, Refusal: "why"}),
+		wireLine(t, "knock", knock{From: s.ID, HandOver: true}),
+		wireLine(t, "answer", knockAnswer{true}),
+		wireLine(t, "receipt", receipt{"why"}),
+		wireLine(t, "move", move{1, s}),
+		wireLine(t, "pane", pane{[]byte("key"), s.Inbox}),
+		wireLine(t, "note", note{Group: 9, Ask: 4, Doing: &doing, Roster: &roster.Message{
+			Kind: roster.Offered, Lost: []int{2}, Closed: []int{3}, Failure: failure, Last: &decision, Seq: 4, Reason: failure, Round: 2,
+			Offer: roster.Offer{Yes: true, Reform: true, Inbox: 4097}, Proposal: &roster.Proposal{Leader: 1, Decision: decision},
+		}}),
+		fmt.Sprintf("tag %x in %s", s.Inbox.lease()|doing.tag(), s.Inbox.spaceName()),
+		fmt.Sprintf("pieces %d %d %d, a barrier every %d", smallMessage, localPiece, remotePiece, syncEvery),
+		fmt.Sprintf("collectives %v", kindNames),
+	}
+	for typ := Int8; typ <= Float64; typ++ {
+		lines = append(lines, fmt.Sprintf("type %d %[1]v", typ))
+	}
+	for _, op := range []Op{Sum, Product, Min, Max, And, Or, Xor} {
+		lines = append(lines, fmt.Sprintf("operation %d %v", op.id(), op))
+	}
+	golden, err := os.ReadFile("testdata/wire.txt")
+	require.NoError(t, err)
+	require.Equal(t, strings.Split(strings.TrimSpace(string(golden)), "\n"), lines)
+}
