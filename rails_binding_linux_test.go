@@ -70,7 +70,7 @@ var cuttingTheOwnRail = railRoles("cutting the own rail", func(s *stage, here si
 	require.NotZero(s, here.Lanes()[0].Carried)
 
 	require.NoError(s, host.Up(1))
-	awaitLanes(s, here.Endpoint, 2)
+	wefttest.Until(func() bool { return len(here.Lanes()) == 2 })
 	onLaneAlone(s, here, 1, railLoad, func() { putAndFlush(s, here, key, data) })
 }, func(s *stage, here side) {
 	offerRegion(s, here)

@@ -1,21 +1,13 @@
 package runner
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"time"
 )
 
 // The control socket takes one request as JSON, and gives a reply. If that names a process that
 // has been started, a second reply follows once it has joined or ended.
-const (
-	maxMessage  = 64 << 10
-	requestTime = 10 * time.Second
-	joinedPoll  = 20 * time.Millisecond
-)
+const maxMessage = 64 << 10
 
 // Contact is what it takes to reach a job's rank 0.
 type Contact struct{ Rendezvous, Secret, SecretFile string }
@@ -72,32 +64,4 @@ func (a *attempt) obey(r request) (*process, error) {
 	default:
 		return a.start(replacement, r.Rank)
 	}
-}
-
-func serve(conn net.Conn, calls chan<- call) {
-	defer conn.Close()
-	_ = conn.SetReadDeadline(time.Now().Add(requestTime))
-	answers := make(chan answer, 1)
-	c := call{answers: answers}
-	if json.NewDecoder(io.LimitReader(conn, maxMessage)).Decode(&c.request) != nil {
-		return
-	}
-	calls <- c
-	first, replies := <-answers, json.NewEncoder(conn)
-	if replies.Encode(first.reply) == nil && first.started != nil {
-		_ = replies.Encode(first.started.awaitJoin()) // the client may have gone
-	}
-}
-
-func (p *process) awaitJoin() reply {
-	for !p.joined() {
-		select {
-		case <-time.After(joinedPoll):
-		case <-p.exited:
-			if !p.joined() {
-				return reply{Error: fmt.Sprintf("%s %s before it had joined", p, p.how)}
-			}
-		}
-	}
-	return reply{}
 }
