@@ -38,6 +38,10 @@ func (r *rank) measure(ctx context.Context, row Row) (Result, error) {
 		return Result{}, err
 	}
 	runtime.ReadMemStats(&after)
+	// A rank that went on to connect or to part would add to the allocations of one that still counts.
+	if err := r.Barrier(ctx); err != nil {
+		return Result{}, err
+	}
 	if err := r.check(); err != nil {
 		return Result{}, err
 	}
