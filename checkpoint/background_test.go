@@ -49,7 +49,8 @@ func TestJobChangesItsStateAndGoesOnDuringABackgroundSave(t *testing.T) {
 
 func TestBackgroundSavesFollowEachOtherAmidCollectives(t *testing.T) {
 	wefttest.Guard(t)
-	const generations = 80 // more than a worker has tag spaces
+	const generations = 30
+	t.Setenv("WEFT_MAX_SPACES", "16") // so that a save which kept its group's would show
 	dir, j := t.TempDir(), newJob(t, 3)
 	j.succeeds(j.each(func(ctx context.Context, g *group.Group) (failures error) {
 		f := checkpoint.NewFolder(dir)
