@@ -14,15 +14,13 @@ func (t *trainer) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	due := t.step[0]%int64(t.every) == 0 || t.step[0] == int64(t.steps)
-	if t.checkpoints != "" && (due || asked.Checkpoint) {
-		name, err := t.folder.Save(ctx, t.g, t.state...)
-		if err != nil {
+	if asked.Checkpoint && t.checkpoints == "" {
+		t.say("cannot save on request: the job has no -checkpoints folder")
+	}
+	if asked.Checkpoint || t.step[0]%int64(t.every) == 0 && t.step[0] < int64(t.steps) {
+		if err := t.save(ctx); err != nil {
 			return err
 		}
-		t.say("saved step %d as %s", t.step[0], name)
-	} else if asked.Checkpoint {
-		t.say("cannot save on request: the job has no -checkpoints folder")
 	}
 
 	var next *group.Group

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -54,6 +53,9 @@ func (t *trainer) train(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := t.save(ctx); err != nil {
+		return err
+	}
 	// No rank may leave while another could still need it for a majority.
 	answer, err := t.g.Agree(ctx, true)
 	if err != nil {
@@ -102,23 +104,6 @@ func (t *trainer) catchUp(ctx context.Context) error {
 	}
 	copy(t.weights, weights)
 	t.step[0] = latest
-	return nil
-}
-
-func (t *trainer) restore(ctx context.Context) error {
-	if t.checkpoints == "" {
-		return nil
-	}
-	saved, err := t.folder.Restore(ctx, t.g, t.state...)
-	if errors.Is(err, checkpoint.ErrNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if saved.Skipped() != nil {
-		t.say("passed over %v", saved.Skipped())
-	}
-	t.say("restored step %d from %s, which %d ranks saved", t.step[0], saved.Name(), saved.Ranks())
 	return nil
 }
 
