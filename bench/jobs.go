@@ -22,38 +22,23 @@ func (r weftRunner) runJob(ctx context.Context, t transport, ranks int, cpus str
 	return output(ctx, r.settings(t), "taskset", slices.Concat(launch, command)...)
 }
 
-// calls is what weft perf says of a collective.
-type calls struct {
-	Mean        float64 `json:"mean_us"`
-	Allocations float64 `json:"allocations"`
-}
-
-func (r weftRunner) allReduce(ctx context.Context, w workload) (calls, error) {
+// allReduce returns the mean time of a call, in µs.
+func (r weftRunner) allReduce(ctx context.Context, w workload) (float64, error) {
 	printed, err := r.runJob(ctx, w.transport, jobRanks[w.test], twoCPUs,
 		r.program("weft"), "perf", "--json", "-t", "allreduce", "-s", strconv.Itoa(w.size), "-d", r.duration.String())
 	if err != nil {
-		return calls{}, err
+		return 0, err
 	}
 	var rows []struct {
 		Transport transport `json:"transport"`
-		Calls     *calls    `json:"calls"`
+		Calls     struct {
+			Mean float64 `json:"mean_us"`
+		} `json:"calls"`
 	}
-	if err := json.Unmarshal([]byte(printed), &rows); err != nil || len(rows) != 1 || rows[0].Transport != w.transport || rows[0].Calls == nil {
-		return calls{}, fmt.Errorf("expected a collective over %s from weft perf, but got:\n%s", w.transport, printed)
+	if err := json.Unmarshal([]byte(printed), &rows); err != nil || len(rows) != 1 || rows[0].Transport != w.transport || rows[0].Calls.Mean <= 0 {
+		return 0, fmt.Errorf("expected a collective over %s from weft perf, but got:\n%s", w.transport, printed)
 	}
-	return *rows[0].Calls, nil
-}
-
-// allReduceAllocations is a gauge: those of an allreduce and the barrier after it, on the rank that makes the most.
-type allReduceAllocations workload
-
-func (allReduceAllocations) unit() string         { return "a call" }
-func (allReduceAllocations) rounds(asked int) int { return min(asked, maxProbeRounds) }
-
-func (a allReduceAllocations) read(ctx context.Context, weft weftRunner) (float64, error) {
-	weft.duration *= 10 // so that even the largest size has many calls
-	got, err := weft.allReduce(ctx, workload(a))
-	return got.Allocations, err
+	return rows[0].Calls.Mean, nil
 }
 
 // jobProbe is a gauge: the program in ./probe as the ranks of a job.
@@ -69,6 +54,10 @@ func joinTime(ranks int) jobProbe {
 
 func barriersOnOneCPU(ranks int) jobProbe {
 	return jobProbe{ranks, oneCPU, probe{shm, []string{"barriers"}, "s"}}
+}
+
+func allReduceAllocations(ranks, size int) jobProbe {
+	return jobProbe{ranks, twoCPUs, probe{shm, []string{"-size", strconv.Itoa(size), "allreduce-allocations"}, "a call"}}
 }
 
 func scratchMemory(ranks, size int) jobProbe {

@@ -86,11 +86,11 @@ var allLimits = []limit{
 	{"TCP, two rails of 400 and 400 Mbit/s", rails{400, 400}, atLeast(0.85)},
 	{"TCP, two rails of 200 and 600 Mbit/s", rails{200, 600}, atLeast(0.85)},
 
-	{"job, allocations of an allreduce, 2 ranks, 8 B", allReduceAllocations{shm, allReduceOf2, 8}, under(0.01).inDefaultMode()},
-	{"job, allocations of an allreduce, 2 ranks, 64 KiB", allReduceAllocations{shm, allReduceOf2, 64 << 10}, under(0.01).inDefaultMode()},
-	{"job, allocations of an allreduce, 2 ranks, 1 MiB", allReduceAllocations{shm, allReduceOf2, 1 << 20}, under(0.01).inDefaultMode()},
-	{"job, allocations of an allreduce, 2 ranks, 64 MiB", allReduceAllocations{shm, allReduceOf2, 64 << 20}, under(0.01).inDefaultMode()},
-	{"job, allocations of an allreduce, 8 ranks on 2 cores, 1 MiB", allReduceAllocations{shm, allReduceOf8, 1 << 20}, under(0.01).inDefaultMode()},
+	{"job, allocations of an allreduce, 2 ranks, 8 B", allReduceAllocations(2, 8), atMost(0).inDefaultMode()},
+	{"job, allocations of an allreduce, 2 ranks, 64 KiB", allReduceAllocations(2, 64<<10), atMost(0).inDefaultMode()},
+	{"job, allocations of an allreduce, 2 ranks, 1 MiB", allReduceAllocations(2, 1<<20), atMost(0).inDefaultMode()},
+	{"job, allocations of an allreduce, 2 ranks, 64 MiB", allReduceAllocations(2, 64<<20), atMost(0).inDefaultMode()},
+	{"job, allocations of an allreduce, 8 ranks on 2 cores, 1 MiB", allReduceAllocations(8, 1<<20), atMost(0).inDefaultMode()},
 
 	{"job, scratch memory of an allreduce, 2 ranks, 64 MiB", scratchMemory(2, 64<<20), under(16).inDefaultMode()},
 	{"job, scratch memory of an allreduce, 2 ranks, 1 GiB", scratchMemory(2, 1<<30), under(16).inDefaultMode()},

@@ -59,8 +59,7 @@ func (r weftRunner) run(ctx context.Context, w workload) (float64, error) {
 		return rival{weftRunner: r}.run(ctx, w)
 	}
 	if _, ok := jobRanks[w.test]; ok {
-		got, err := r.allReduce(ctx, w)
-		return got.Mean, err
+		return r.allReduce(ctx, w)
 	}
 	args := append([]string{"perf", "--json", "-s", strconv.Itoa(w.size), "-d", r.duration.String(), "-t"}, strings.Fields(string(w.test))...)
 	printed, err := output(ctx, r.settings(w.transport), r.program("weft"), args...)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"runtime"
 	"slices"
 	"time"
 
@@ -14,6 +16,7 @@ import (
 const (
 	barrierCount   = 1000
 	allReduceCount = 5
+	batchCount     = 20
 )
 
 // rank is a probe that a launcher has started, in place of one with a peer of its own.
@@ -24,9 +27,10 @@ type rank struct {
 }
 
 var jobScenarios = map[string]func(rank, context.Context) (float64, error){
-	"join":     rank.secondsSinceLaunch,
-	"barriers": rank.secondsForBarriers,
-	"scratch":  rank.scratchMebibytes,
+	"join":                  rank.secondsSinceLaunch,
+	"barriers":              rank.secondsForBarriers,
+	"allreduce-allocations": rank.allocationsPerAllReduce,
+	"scratch":               rank.scratchMebibytes,
 }
 
 // run has rank 0 print the highest of all ranks' figures.
@@ -68,6 +72,27 @@ func (r rank) secondsForBarriers(ctx context.Context) (float64, error) {
 		}
 	}
 	return time.Since(start).Seconds(), nil
+}
+
+// allocationsPerAllReduce counts the whole process's, in the batch of calls that has the fewest. What
+// calls allocate is in every batch; what timers do, a few times a second, is not.
+func (r rank) allocationsPerAllReduce(ctx context.Context) (float64, error) {
+	src := slices.Repeat([]float32{1}, r.size/4)
+	dst := make([]float32, len(src))
+	calls := min(max(64<<20/max(r.size, 1), 8), 1000) // a batch takes well under a second
+	fewest := uint64(math.MaxUint64)
+	var before, after runtime.MemStats
+	for range batchCount {
+		runtime.ReadMemStats(&before)
+		for range calls {
+			if err := group.AllReduce(ctx, r.Group, dst, src, group.Sum); err != nil {
+				return 0, err
+			}
+		}
+		runtime.ReadMemStats(&after)
+		fewest = min(fewest, after.Mallocs-before.Mallocs)
+	}
+	return float64(fewest) / float64(calls), nil
 }
 
 // scratchMebibytes is how far allreduces take the peak of resident memory, shared memory included,
