@@ -62,6 +62,9 @@ func (r *Region) Format(f fmt.State, verb rune) { r.Key().Format(f, verb) }
 // and can be compared with ==.
 type Key struct{ inner wire.Key }
 
+// Access returns what the key allows.
+func (k Key) Access() Access { return Access(k.inner.Rights) }
+
 // Len returns the length of the key's region.
 func (k Key) Len() int64 { return int64(k.inner.Size) }
 

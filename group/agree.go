@@ -23,29 +23,7 @@ func (g *Group) Agree(ctx context.Context, yes bool) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	return Answer{d.Yes, g.notAmong(d.Survivors)}, nil
-}
-
-// Reform returns a new group of the survivors, ranked anew in their old order, and closes g. All of
-// them must call it; its first call fails g if that has not failed. It needs a majority of g's ranks,
-// unless [Quorum] says less, so of a job that is cut in two at most one part goes on.
-//
-// A rank that dies meanwhile may be in the new group, which then fails and is reformed in turn.
-// After the end of ctx, Reform can be called again.
-func (g *Group) Reform(ctx context.Context) (*Group, error) {
-	g.job.mu.Lock()
-	if g.closed == nil && !g.reforming {
-		g.reforming = true
-		g.roster.Leave(g.finished, false)
-		g.settle()
-		g.stop()
-	}
-	g.job.mu.Unlock()
-	d, err := g.agree(ctx, "Reform", roster.Offer{Reform: true})
-	if err != nil {
-		return nil, err
-	}
-	return g.succeed(g.nextView(d)), nil
+	return Answer{d.Yes, slices.Clone(d.Absent)}, nil
 }
 
 // agree takes part in rounds until one ends that is of the offer's kind. A call with a name offers an inbox.
@@ -73,17 +51,34 @@ func (g *Group) agree(ctx context.Context, name string, offer roster.Offer) (*ro
 		g.record(&signature{Kind: agreement, For: name}) // for a rank that waits in another collective to ask about
 	}
 	for {
-		if d := g.roster.Last(); d != nil && d.Reform && offer.Reform {
-			return d, g.checkSurvival(d)
-		}
 		// An earlier call that gave up has left its offer standing, in a round that is not this one's.
-		own := !g.roster.Offering()
-		d, err := g.awaitRound(ctx, offer)
-		if err != nil || own && !offer.Reform {
-			return d, err
+		own, d := !g.roster.Offering() && g.promised == nil, g.roster.Last()
+		if own && offer.Inbox != 0 {
+			g.promised = &promise{g.roster.Round()}
+		}
+		if g.promised == nil || g.promised.round == g.roster.Round() {
+			var err error
+			if d, err = g.awaitRound(ctx, offer); err != nil {
+				return nil, err
+			}
+		}
+		if !own && g.promised != nil && d.Yes && d.Inboxes != nil && len(d.Absent) == 0 {
+			g.leave()
+			g.closed = fmt.Errorf("group: %w: they have grown or migrated after it gave up on that", ErrExcluded)
+		}
+		if g.promised = nil; g.closed != nil || slices.Contains(d.Absent, g.rank) {
+			return nil, g.explain(nil)
+		}
+		if d.Reform || own && !offer.Reform {
+			return d, nil
 		}
 	}
 }
+
+// promise is an offer that may make a new group, in which the others would wait for this rank.
+type promise struct{ round uint64 }
+
+func (g *Group) nextID(round uint64) uint64 { return mix(g.id, round) }
 
 func (g *Group) reserveNext() (err error) {
 	if g.nextInbox == 0 {
@@ -102,43 +97,44 @@ func (g *Group) awaitRound(ctx context.Context, offer roster.Offer) (*roster.Dec
 			return nil, g.explain(nil)
 		case survivors < quorum:
 			return nil, fmt.Errorf("group: %w: %d of %d, where it takes %d, without %s",
-				ErrNoQuorum, survivors, g.Size(), quorum, nameRanks(g.gone()))
-		case ctx.Err() != nil && !g.stopped:
-			g.giveUp(ctx.Err(), g.roster.Awaited())
-			return nil, g.explain(ctx.Err())
+				ErrNoQuorum, survivors, g.Size(), quorum, nameRanks(g.ranksWhere(g.roster.Gone)))
 		case ctx.Err() != nil:
-			return nil, &AbsentError{g.roster.Awaited(), fmt.Sprintf("rank %d gave up on %s: %v", g.rank, g.agreeing, ctx.Err()), ctx.Err()}
+			if err := g.abandonRound(ctx.Err()); g.roster.Round() == round {
+				return nil, err
+			}
+		default:
+			g.awaitChange(ctx)
 		}
-		g.job.mu.Unlock()
-		select {
-		case <-g.changed:
-		case <-ctx.Done():
-		}
-		g.job.mu.Lock()
 	}
 	if !g.stopped {
 		g.finished = g.begun
 		g.settle()
 	}
-	return g.roster.Last(), g.checkSurvival(g.roster.Last())
+	return g.roster.Last(), nil
 }
 
-func (g *Group) checkSurvival(d *roster.Decision) error {
-	if g.closed != nil || !slices.Contains(d.Survivors, g.rank) {
-		return g.explain(nil)
+func (g *Group) awaitChange(ctx context.Context) {
+	g.job.mu.Unlock()
+	defer g.job.mu.Lock()
+	select {
+	case <-g.changed:
+	case <-ctx.Done():
 	}
-	return nil
 }
 
-func (g *Group) gone() []int {
-	return g.ranksWhere(g.roster.Gone)
-}
-
-func (g *Group) notAmong(sorted []int) []int {
-	return g.ranksWhere(func(rank int) bool {
-		_, found := slices.BinarySearch(sorted, rank)
-		return !found
-	})
+// abandonRound fails the group, and finds out whom the round waits for. That may end meanwhile.
+func (g *Group) abandonRound(ended error) error {
+	if !g.stopped {
+		g.giveUp(ended, g.roster.Awaited())
+		return g.explain(ended)
+	}
+	patience, cancel := context.WithTimeout(context.Background(), verdictTime)
+	defer cancel()
+	g.roster.Inquire()
+	for g.settle(); g.roster.Inquiring() && patience.Err() == nil; {
+		g.awaitChange(patience)
+	}
+	return &AbsentError{g.roster.Awaited(), fmt.Sprintf("rank %d gave up on %s: %v", g.rank, g.agreeing, ended), ended}
 }
 
 func (g *Group) ranksWhere(holds func(rank int) bool) (ranks []int) {
@@ -148,30 +144,4 @@ func (g *Group) ranksWhere(holds func(rank int) bool) (ranks []int) {
 		}
 	}
 	return ranks
-}
-
-// nextView returns the group of a decision's survivors.
-func (g *Group) nextView(d *roster.Decision) view {
-	v := view{ID: mix(g.id, d.Round), Epoch: g.epoch + 1}
-	for i, rank := range d.Survivors {
-		v.Seats = append(v.Seats, seat{g.view.Seats[rank].member, inbox(d.Inboxes[i])})
-	}
-	return v
-}
-
-// succeed puts a new group in g's place.
-func (g *Group) succeed(v view, events ...Event) *Group {
-	g.job.mu.Lock()
-	defer g.job.mu.Unlock()
-	if g.closed != nil {
-		return g // it was closed meanwhile, so all its calls fail
-	}
-	for _, e := range events {
-		g.line.publish(e)
-	}
-	g.nextInbox = 0
-	next := g.job.open(v, g.line)
-	g.retire(errClosed)
-	g.job.hostIfFirst(next)
-	return next
 }

@@ -57,10 +57,10 @@ func hear[T any](ctx context.Context, from claimer, tag weft.Tag) (value T, send
 	return value, status.From, nil
 }
 
-// lastWord says something on an endpoint, and closes it.
-func lastWord[T any](ctx context.Context, e *weft.Endpoint, space *weft.Space, tag weft.Tag, value T) {
+// lastWord gives an answer on an endpoint, and closes it.
+func lastWord[T any](ctx context.Context, e *weft.Endpoint, space *weft.Space, value T) {
 	defer e.Close()
-	if say(ctx, e.In(space), tag, value) == nil {
+	if say(ctx, e.In(space), answerTag, value) == nil {
 		_ = e.Shutdown(ctx) // the other side needs it, not this one
 	}
 }

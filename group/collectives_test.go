@@ -140,6 +140,7 @@ func TestGroupsComeAndGoWithoutUsingUpSpaces(t *testing.T) {
 			r.reform()
 			require.Equal(r.t, []int{0, 1, 2}, r.all(r.Rank()))
 		}
+		require.Less(r.t, r.worker.Stats().Memory.Unmatched, 5000, "what was left over has piled up")
 	})
 }
 

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/weft/weft/group/internal/roster"
@@ -11,6 +12,7 @@ type note struct {
 	Group  uint64          `json:"group"`
 	Roster *roster.Message `json:"roster,omitempty"`
 	Ask    uint64          `json:"ask,omitempty"`   // what is your collective of this number?
+	Never  bool            `json:"never,omitempty"` // the sender will never open this group, though others count on it
 	Doing  *signature      `json:"doing,omitempty"` // the answer, or the last of a rank that leaves
 }
 
@@ -23,6 +25,12 @@ func (g *Group) receive(p *peer, n note) {
 	if s := g.remembered(n.Ask); s != nil {
 		p.post(note{Group: g.id, Doing: s}, true)
 	}
+	if n.Ask > g.finished {
+		g.roster.Remind(from)
+	}
+	if n.Never {
+		g.roster.Lose(from, fmt.Sprintf("the call that made this group failed on rank %d", from))
+	}
 	if n.Roster != nil {
 		g.roster.Receive(from, *n.Roster)
 	}
@@ -31,6 +39,8 @@ func (g *Group) receive(p *peer, n note) {
 	}
 	if g.turn.caller != nil && g.agreeing == "" {
 		g.roster.Check(g.begun)
+	} else if g.hosting {
+		g.roster.Check(g.begun + 1)
 	}
 	g.settle()
 }
@@ -42,7 +52,7 @@ func (g *Group) settle() {
 		if envelope.Kind == roster.Left {
 			n.Doing = g.remembered(envelope.Seq)
 		}
-		g.peers[envelope.To].post(n, envelope.Courtesy)
+		g.peers[envelope.To].post(n, envelope.Courtesy || g.closed != nil)
 	}
 	if g.closed != nil {
 		return
@@ -53,6 +63,7 @@ func (g *Group) settle() {
 	if nudge(g.changed); g.roster.Failure() == nil || g.finished < g.roster.Failure().After {
 		return
 	}
+	g.scout()
 	for _, rank := range g.roster.Lost() {
 		if !g.reported[rank] {
 			g.reported[rank] = true
@@ -60,6 +71,22 @@ func (g *Group) settle() {
 		}
 	}
 	g.stop()
+}
+
+// scout connects to those who would lead next. If they are lost too, as when a host has gone, their
+// timeouts then run side by side.
+func (g *Group) scout() {
+	leader := g.roster.Leader()
+	if leader == g.scouted {
+		return
+	}
+	lostHost := g.Host(g.scouted)
+	g.scouted = leader
+	for rank := leader + 1; rank < g.rank; rank++ {
+		if !g.roster.Gone(rank) && (rank <= 2*leader || g.Host(rank) == lostHost && lostHost != g.Host(g.rank)) {
+			g.peers[rank].connect()
+		}
+	}
 }
 
 func (g *Group) endRoll() {

@@ -2,6 +2,7 @@ package group
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -181,19 +182,27 @@ func (d *desk) attend(g *guest) {
 	}
 }
 
-// answer gives a guest its last reply. It runs under the job's mutex.
-func (d *desk) answer(g *guest, r reply) {
-	if g.served || d.life.Err() != nil {
-		return
-	}
-	g.served = true
-	greeted := g.greeted
-	d.farewell.Go(func() {
-		if greeted != nil {
-			<-greeted
+// answer gives a guest its last reply. It runs under the job's mutex, as does answerAll.
+func (d *desk) answer(g *guest, r reply) { d.answerAll([]*guest{g}, r) }
+
+func (d *desk) answerAll(guests []*guest, r reply) {
+	encoded := sync.OnceValues(func() ([]byte, error) { return json.Marshal(r) }) // a view is long
+	for _, g := range guests {
+		if g == nil || g.served || d.life.Err() != nil {
+			continue
 		}
-		lastWord(d.talks, g.endpoint, d.job.control, replyTag, r)
-	})
+		g.served = true
+		greeted := g.greeted
+		d.farewell.Go(func() {
+			defer g.endpoint.Close()
+			if greeted != nil {
+				<-greeted
+			}
+			if data, err := encoded(); err == nil && g.endpoint.In(d.job.control).Send(d.talks, replyTag, data) == nil {
+				_ = g.endpoint.Shutdown(d.talks) // the guest needs it, not the desk
+			}
+		})
+	}
 }
 
 // close lets the replies that are on their way arrive, as far as ctx allows. Those who still wait look for the next keeper.
@@ -201,7 +210,9 @@ func (d *desk) close(ctx context.Context) {
 	d.job.mu.Lock()
 	d.stop()
 	for _, g := range d.waiting {
-		d.farewell.Go(func() { _ = g.endpoint.Shutdown(d.talks) })
+		if !g.served {
+			d.farewell.Go(func() { _ = g.endpoint.Shutdown(d.talks) })
+		}
 	}
 	d.job.mu.Unlock()
 	defer context.AfterFunc(ctx, d.hangUp)()

@@ -47,7 +47,7 @@ func (d *desk) form(ctx context.Context, me seat) (view, error) {
 		case j.over:
 			return view{}, errClosed
 		case superseded || f.superseded:
-			d.answerAll(reply{Again: true})
+			d.answerAll(f.guests, reply{Again: true})
 			return view{}, errSuperseded
 		case len(exited) > 0:
 			f.fail(roster.RankLost, exited, "the launcher saw an exit before Join")
@@ -56,14 +56,14 @@ func (d *desk) form(ctx context.Context, me seat) (view, error) {
 		}
 	}
 	if f.failure != nil {
-		d.answerAll(reply{Failure: f.failure})
+		d.answerAll(f.guests, reply{Failure: f.failure})
 		return view{}, failureError(f.failure, ctx.Err())
 	}
 	v := view{ID: randomID(), Seats: []seat{me}}
 	for _, g := range f.guests[1:] {
 		v.Seats = append(v.Seats, g.Seat)
 	}
-	d.answerAll(reply{View: &v})
+	d.answerAll(f.guests, reply{View: &v})
 	return v, nil
 }
 
@@ -76,14 +76,6 @@ func (j *job) superseded(ctx context.Context) bool {
 	defer cancel()
 	host, found, err := j.store.Lookup(ctx)
 	return err == nil && found && host.String() != j.self.Address.String()
-}
-
-func (d *desk) answerAll(r reply) {
-	for _, g := range d.forming.guests {
-		if g != nil {
-			d.answer(g, r)
-		}
-	}
 }
 
 // enrol takes one of the job's first ranks.

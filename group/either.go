@@ -3,6 +3,7 @@ package group
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 )
 
 // either is a context that also ends with another. Joining the two is put off until somebody is about
@@ -11,14 +12,18 @@ type either struct {
 	context.Context                 //nolint:containedctx // it is one
 	other           context.Context //nolint:containedctx // likewise
 
-	once    sync.Once
-	done    <-chan struct{}
-	unwatch func()
+	once     sync.Once
+	done     <-chan struct{}
+	unwatch  func()
+	released atomic.Bool // which closes done too
 }
 
 func (e *either) Err() error {
 	if err := e.Context.Err(); err != nil {
 		return err
+	}
+	if e.released.Load() {
+		return context.Canceled
 	}
 	return e.other.Err()
 }
@@ -37,6 +42,7 @@ func (e *either) Done() <-chan struct{} {
 
 func (e *either) release() {
 	if e.unwatch != nil {
+		e.released.Store(true)
 		e.unwatch()
 	}
 }

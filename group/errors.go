@@ -12,7 +12,7 @@ import (
 
 // The kinds of error, for errors.Is, beside weft's.
 var (
-	// ErrFailed is the kind of every error that has failed a group. [Group.Reform] is the way on.
+	// ErrFailed is the kind of every error that has failed a group, from where [Group.Reform] is the way on, or the forming of one.
 	ErrFailed = errors.New("the group has failed")
 	// ErrMismatch means that ranks disagree on a collective or on the job, or that one's arguments make no sense.
 	ErrMismatch = errors.New("the ranks do not agree")

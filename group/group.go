@@ -41,6 +41,10 @@ type Group struct {
 	rollTimer       *time.Timer
 	changed         chan struct{} // wakes the caller of an agreement
 	agreeing        string        // the name of that call
+	hosting         bool          // it waits for a guest, after which comes a collective
+	scouted         int           // the last leader whose successors have been dialled
+	windows         map[*Window]bool
+	promised        *promise // while an offer stands that may make a new group
 	reforming       bool
 	nextInbox       inbox // offered in an agreement, for the group that may come of it
 }
@@ -49,11 +53,11 @@ type Group struct {
 func (j *job) open(v view, l *line) *Group {
 	g := &Group{
 		job: j, line: l, view: v, id: v.ID, epoch: v.Epoch, rank: v.rankOf(j.self.ID), topology: v.topology(),
-		rankOf: map[*peer]int{}, reported: map[int]bool{}, done: make(chan struct{}), changed: make(chan struct{}, 1),
+		windows: map[*Window]bool{}, rankOf: map[*peer]int{}, reported: map[int]bool{}, done: make(chan struct{}), changed: make(chan struct{}, 1),
 	}
 	for rank, s := range v.Seats {
 		p := j.peer(s.ID)
-		p.address, g.rankOf[p], g.peers = s.Address, rank, append(g.peers, p)
+		p.address, p.seated, g.rankOf[p], g.peers = s.Address, true, rank, append(g.peers, p)
 	}
 	g.inbox = v.Seats[g.rank].Inbox
 	g.space, _ = j.worker.Space(g.inbox.spaceName()) // it is open, being reserved
@@ -75,6 +79,7 @@ func (g *Group) Size() int { return len(g.view.Seats) }
 func (g *Group) Epoch() uint64 { return g.epoch }
 
 // Host returns the number of a rank's host. Hosts count from 0, in the order of their lowest ranks.
+// Like an index, rank must be in range.
 func (g *Group) Host(rank int) int { return g.topology.Host(rank) }
 
 // Done returns a channel that is closed once the group has failed, or is closed.
@@ -102,8 +107,12 @@ func (g *Group) Expel(ranks ...int) {
 // Close leaves the group. Every rank should call it before it exits, or those who are still in
 // the last collective will count it as lost. It waits for no other rank to do so. With the job's
 // last group go its endpoints, after up to a second for what was sent to reach its peers.
-// It may be repeated, and returns nil.
+// It may be repeated, or called on nil, and returns nil.
 func (g *Group) Close() error {
+	if g == nil {
+		return nil
+	}
+	g.closeWindows()
 	g.job.mu.Lock()
 	patience := time.Second
 	if g.stopped {
@@ -118,7 +127,10 @@ func (g *Group) Close() error {
 // leave tells the others, and closes the group. It runs under the job's mutex, as does all below.
 func (g *Group) leave() {
 	if g.closed == nil {
-		g.roster.Leave(g.finished, true)
+		g.roster.Leave(g.finished)
+		if g.promised != nil {
+			g.job.disown(g.nextID(g.promised.round))
+		}
 		g.settle()
 		g.retire(errClosed)
 		g.line.end()
@@ -130,7 +142,9 @@ func (g *Group) retire(why error) {
 	g.closed = why
 	g.stop()
 	nudge(g.changed)
-	g.turn.forgetCaller()
+	if g.turn.forgetCaller(); g.turn.caller == nil {
+		g.machine.board.close()
+	}
 	g.job.inboxes.release(g.inbox)
 	g.job.inboxes.release(g.nextInbox)
 	g.job.retire(g)
@@ -152,8 +166,6 @@ func (g *Group) explain(ended error) error {
 		return g.closed
 	case g.roster.Excluded():
 		return fmt.Errorf("group: %w: %s; %w", ErrExcluded, g.roster.Failure().Text, ErrFailed)
-	case f == nil:
-		return fmt.Errorf("group: this rank has called Reform; %w", ErrFailed)
 	case f.Cause == roster.RankLost:
 		ranks := append(g.roster.Lost(), f.Ranks...)
 		slices.Sort(ranks)

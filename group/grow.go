@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/weft/weft/group/internal/roster"
 )
@@ -53,7 +54,7 @@ func (g *Group) Grow(ctx context.Context) (*Group, error) {
 		return nil, err
 	}
 	if !d.Yes {
-		return nil, fmt.Errorf("group: some rank called Reform in place of Grow; %w", ErrFailed)
+		return nil, fmt.Errorf("group: some rank did not Grow; %w", ErrFailed)
 	}
 	v := g.nextView(d)
 	var events []Event
@@ -79,13 +80,17 @@ func (g *Group) awaitGuests(ctx context.Context, replacements bool) ([]*guest, e
 	}
 	g.job.mu.Lock()
 	d := g.desk()
+	if g.hosting = d != nil; g.hosting {
+		g.roster.Check(g.begun + 1)
+		g.settle()
+	}
 	if g.job.mu.Unlock(); d == nil {
 		return nil, nil
 	}
 	guests := d.await(ctx, g, replacements)
 	g.job.mu.Lock()
 	defer g.job.mu.Unlock()
-	if guests == nil && ctx.Err() != nil {
+	if g.hosting = false; guests == nil && ctx.Err() != nil {
 		g.fail(roster.Absence, nil, fmt.Sprintf("no process has come to the rendezvous: %v", errors.Join(ctx.Err(), d.trouble)))
 	}
 	return guests, nil
@@ -97,10 +102,12 @@ func (g *Group) agreeOnChange(ctx context.Context, name string, yes bool) (*rost
 	switch {
 	case err != nil:
 		return nil, err
-	case len(d.Survivors) < g.Size():
-		return nil, &LostError{g.notAmong(d.Survivors), "in " + name}
+	case len(d.Absent) > 0:
+		return nil, &LostError{slices.Clone(d.Absent), "in " + name}
 	case d.Inboxes == nil:
 		return nil, g.reject("some rank called Agree where rank %d called %s", g.rank, name)
+	case !d.Yes && g.Err() != nil:
+		return nil, g.Err()
 	}
 	return d, nil
 }
@@ -108,7 +115,7 @@ func (g *Group) agreeOnChange(ctx context.Context, name string, yes bool) (*rost
 func (g *Group) answerGuests(guests []*guest, r reply) {
 	g.job.mu.Lock()
 	defer g.job.mu.Unlock()
-	for _, guest := range guests {
-		g.job.desk.answer(guest, r)
+	if len(guests) > 0 {
+		g.job.desk.answerAll(guests, r)
 	}
 }

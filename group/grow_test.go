@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
 	"sync"
 	"testing"
 
@@ -143,4 +144,64 @@ func (r *rank) replace(mover int, state []byte) {
 	require.Equal(r.t, []int{0, 1, 2}, r.all(mover))
 	require.Equal(r.t, group.Requests{Checkpoint: true}, r.awaitRequest())
 	require.NoError(r.t, r.Barrier(r.ctx))
+}
+
+func TestAMigrationIsCalledOffIfAnyRankGivesUp(t *testing.T) {
+	wefttest.Guard(t)
+	var others sync.WaitGroup
+	defer others.Wait()
+	handingOver, gaveUp := make(chan struct{}), make(chan struct{})
+	runJob(t, 3, func(r *rank) {
+		ctx, cancel := context.WithCancel(r.ctx)
+		defer cancel()
+		if r.Rank() == 2 {
+			replacement := *r
+			others.Go(func() { require.ErrorIs(r.t, replacement.rejoin(0, group.Replacing(1)), weft.ErrRejected) })
+			others.Go(func() {
+				<-handingOver
+				cancel()
+			})
+		}
+		_, err := r.Migrate(ctx, func(context.Context, io.Writer) error {
+			close(handingOver)
+			<-gaveUp
+			return nil
+		})
+		if r.Rank() == 2 {
+			close(gaveUp)
+		}
+		require.ErrorIs(r.t, err, group.ErrFailed)
+		r.reform()
+		require.Equal(r.t, 3, r.Size())
+	})
+}
+
+func TestGrowDoesNotWaitOnceARankHasClosed(t *testing.T) {
+	wefttest.Guard(t)
+	runJob(t, 2, func(r *rank) {
+		if r.Rank() == 0 {
+			_, err := r.Grow(r.ctx)
+			require.Equal(r.t, []int{1}, lostRanks(r.t, err))
+		}
+	})
+}
+
+func TestProcessesThatHaveLeftCostNothing(t *testing.T) {
+	wefttest.Guard(t)
+	j := &job{size: 1, options: func(int) []group.Option { return []group.Option{group.Quorum(1)} }}
+	j.run(t, func(r *rank) {
+		before := runtime.NumGoroutine()
+		for range 40 {
+			newcomer := *r
+			left := wefttest.Go(func() error {
+				err := newcomer.rejoin(0, group.Newcomer())
+				return errors.Join(err, newcomer.Close(), newcomer.worker.Close())
+			})
+			var err error
+			r.Group, err = r.Grow(r.ctx)
+			require.NoError(r.t, errors.Join(err, <-left))
+			r.reform()
+		}
+		wefttest.Until(func() bool { return runtime.NumGoroutine() < before+10 })
+	})
 }

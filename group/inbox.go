@@ -108,5 +108,11 @@ func (all *inboxes) release(i inbox) {
 	s.vacate = func() {
 		cancel()
 		sweeper.Wait()
+		for swept := true; swept; { // what it had not come to
+			r := s.space.StartRecv(context.Background(), weft.Any(), weft.Buffer{})
+			r.Cancel()
+			status, _ := r.Wait()
+			swept = status.From != nil
+		}
 	}
 }

@@ -30,14 +30,15 @@ type job struct {
 	handOvers chan *weft.Endpoint // from the rank that this process replaces
 	ending    sync.Once
 
-	mu      sync.Mutex // guards the rest, and all of the job's groups and peers; nothing under it waits for a peer
-	peers   map[uint64]*peer
-	groups  map[uint64]*Group
-	live    int // of those
-	retired []*Group
-	early   []earlyNote
-	desk    *desk // while this process is the job's rank 0
-	over    bool
+	mu       sync.Mutex // guards the rest, and all of the job's groups and peers; nothing under it waits for a peer
+	peers    map[uint64]*peer
+	groups   map[uint64]*Group
+	live     int // of those
+	retired  []*Group
+	early    []earlyNote
+	disowned []uint64 // the last few groups that others may have made with this process in them
+	desk     *desk    // while this process is the job's rank 0
+	over     bool
 }
 
 type earlyNote struct {
@@ -77,8 +78,39 @@ func (j *job) enter(g *Group) {
 func (j *job) retire(g *Group) {
 	j.live--
 	if j.retired = append(j.retired, g); len(j.retired) > maxRetired {
-		delete(j.groups, j.retired[0].id)
+		oldest := j.retired[0]
+		delete(j.groups, oldest.id)
 		j.retired = slices.Delete(j.retired, 0, 1)
+		j.tidy(oldest.peers...)
+	}
+	j.tidy(g.peers...)
+}
+
+// tidy lets go of peers that have ended: of what they sent once no open group has them, and then of themselves.
+func (j *job) tidy(peers ...*peer) {
+	for _, p := range peers {
+		if p.state != ended || !p.seated {
+			continue
+		}
+		needed, known := false, false
+		for _, g := range j.groups {
+			_, has := g.rankOf[p]
+			needed, known = needed || has && g.closed == nil, known || has
+		}
+		if !needed {
+			nudge(p.unneeded)
+		}
+		if !known && j.peers[p.id] == p {
+			delete(j.peers, p.id)
+		}
+	}
+}
+
+// disown tells whoever has made a group, or will, not to wait for this process in it. Its leader connects to all of its ranks.
+func (j *job) disown(id uint64) {
+	j.disowned = append(j.disowned[max(len(j.disowned)-maxRetired, 0):], id)
+	for _, p := range j.peers {
+		p.post(note{Group: id, Never: true}, true)
 	}
 }
 

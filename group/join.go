@@ -41,10 +41,13 @@ func Join(ctx context.Context, w *weft.Worker, opts ...Option) (*Group, error) {
 	if err != nil {
 		return nil, err
 	}
-	for {
+	for s.deadline = time.Now().Add(s.joinTimeout); ; {
 		g, err := joinOnce(ctx, w, s)
 		if !errors.Is(err, errStartOver) {
 			return g, err
+		}
+		if errors.Is(err, errDeskMoved) {
+			s.deadline = time.Now().Add(s.joinTimeout)
 		}
 		s.place.Newcomer = s.place.Newcomer || errors.Is(err, errSuperseded)
 		time.Sleep(firstRetry)
@@ -54,8 +57,11 @@ func Join(ctx context.Context, w *weft.Worker, opts ...Option) (*Group, error) {
 // errStartOver means that the job's rank 0 has gone. The job may count this process in already, so it comes back as another.
 var errStartOver = errors.New("the rendezvous has closed")
 
+// errDeskMoved is errStartOver for a process that a running job had told to wait.
+var errDeskMoved = fmt.Errorf("%w after it was reached", errStartOver)
+
 // errSuperseded means that this is a rank 0 that has been started again, while its job lived on.
-var errSuperseded = fmt.Errorf("%w: the job is running", errStartOver)
+var errSuperseded = fmt.Errorf("%w: the job is running", errDeskMoved)
 
 func joinOnce(ctx context.Context, w *weft.Worker, s settings) (g *Group, err error) {
 	j := &job{settings: s, worker: w, self: member{ID: randomID() | memberBit, Host: s.host, Started: s.place.Rank}}
@@ -91,7 +97,7 @@ func (j *job) meet(ctx context.Context, me seat) (view, Origin, error) {
 	if j.alone() {
 		return view{ID: randomID(), Seats: []seat{me}}, Founder, nil
 	}
-	timed, cancel := context.WithTimeoutCause(ctx, j.joinTimeout, fmt.Errorf("WEFT_JOIN_TIMEOUT of %v has passed", j.joinTimeout))
+	timed, cancel := context.WithDeadlineCause(ctx, j.deadline, fmt.Errorf("WEFT_JOIN_TIMEOUT of %v has passed", j.joinTimeout))
 	defer cancel()
 	hello := hello{Job: j.name, Size: j.place.Size, Seat: me, Replaces: j.place.Replaces}
 	if j.self.Started != 0 {

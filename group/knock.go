@@ -110,7 +110,7 @@ func (j *job) answerKnocks() {
 		case j.admit(k, e):
 			_ = say(j.life, e.In(j.control), answerTag, knockAnswer{true}) // its reader sees the endpoint's end
 		default:
-			j.routines.Go(func() { lastWord(j.life, e, j.control, answerTag, knockAnswer{false}) })
+			j.routines.Go(func() { lastWord(j.life, e, j.control, knockAnswer{false}) })
 		}
 	}
 }

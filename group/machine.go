@@ -2,6 +2,7 @@ package group
 
 import (
 	"errors"
+	"math/bits"
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/group/internal/plan"
@@ -14,6 +15,7 @@ const (
 	// Between hosts each piece costs a round trip.
 	remotePiece  = 2 << 20
 	smallMessage = 8 << 10
+	boardSlice   = 128 << 10
 )
 
 // machine carries out the steps of a group's collectives. Whoever has the turn owns it.
@@ -24,6 +26,7 @@ type machine struct {
 	piece    int
 	routes   []route // by rank, from first use on
 	expected weft.Match
+	board    board
 	scratch  []byte
 	stages   [2][]byte // for memory that is in several pieces, or sent and received at once
 
@@ -46,12 +49,21 @@ func (m *machine) open(g *Group) {
 func (m *machine) run(c *call) {
 	m.areas[plan.Source], m.areas[plan.Result] = c.src, c.dst
 	m.seq, m.tag, m.err = c.Seq, c.tag(), m.group.turn.caller.Err()
-	m.plan.Piece, m.plan.Small, m.plan.Ordered = m.piece/m.unit, smallMessage/m.unit, c.op.custom != nil
+	m.plan.Ordered = c.op.custom != nil
+	if m.setUnit(m.unit); c.Kind == allReduce && !m.board.tried && m.plan.UsesBoard(c.Count) {
+		m.shareBoard()
+	}
 	if c.Seq%syncEvery == 0 && (c.Kind.rooted() || c.Kind == scan) {
 		m.plan.Barrier()
 	}
 	m.schedule(&m.plan, c)
 	clear(m.areas[:])
+}
+
+// setUnit gives the bytes in an element, a power of two.
+func (m *machine) setUnit(unit int) {
+	shift := bits.TrailingZeros(uint(unit))
+	m.unit, m.plan.Piece, m.plan.Slice, m.plan.Small = unit, m.piece>>shift, boardSlice>>shift, smallMessage>>shift
 }
 
 // Exchange implements plan.Machine.
@@ -137,6 +149,8 @@ func (m *machine) room(s plan.Span, stage int) []byte {
 			m.scratch = make([]byte, plan.ScratchPieces*m.piece)
 		}
 		return m.scratch[from:to]
+	case s.Area == plan.Board:
+		return m.board.memory[from:to]
 	case m.staged(s):
 		if cap(m.stages[stage]) < m.piece {
 			m.stages[stage] = make([]byte, m.piece)
@@ -147,7 +161,7 @@ func (m *machine) room(s plan.Span, stage int) []byte {
 }
 
 func (m *machine) staged(s plan.Span) bool {
-	return s.Area != plan.Scratch && s.Len > 0 && m.areas[s.Area].Bytes() == nil
+	return s.Area < plan.Scratch && s.Len > 0 && m.areas[s.Area].Bytes() == nil
 }
 
 func (m *machine) read(s plan.Span, stage int) []byte {

@@ -107,7 +107,7 @@ func (j *job) takeOver(ctx context.Context) (err error) {
 		if err = cmp.Or(err, readErr); err != nil {
 			r.Error = err.Error()
 		}
-		lastWord(ctx, e, j.control, answerTag, r)
+		lastWord(ctx, e, j.control, r)
 		return err
 	}
 }

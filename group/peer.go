@@ -15,11 +15,13 @@ type peer struct {
 	id        uint64
 	connected chan struct{}
 	ended     chan struct{} // closed once all that it said has been heard
+	unneeded  chan struct{}
 	endpoint  *weft.Endpoint
 	err       error // why it ended
 
 	// Guarded by the job's mutex, as are the two above until their channels are closed.
 	address weft.Address
+	seated  bool // in some group, now or once
 	state   peerState
 	outbox  []note
 	written chan struct{} // closed when the outbox is empty again; nil if it is
@@ -40,7 +42,7 @@ const maxOutbox = 1 << 16
 // peer returns a member's peer. It runs under the job's mutex, as does all down to await.
 func (j *job) peer(id uint64) *peer {
 	if j.peers[id] == nil {
-		j.peers[id] = &peer{job: j, id: id, connected: make(chan struct{}), ended: make(chan struct{})}
+		j.peers[id] = &peer{job: j, id: id, connected: make(chan struct{}), ended: make(chan struct{}), unneeded: make(chan struct{}, 1)}
 	}
 	return j.peers[id]
 }
@@ -65,6 +67,9 @@ func (p *peer) adopt(e *weft.Endpoint) {
 	p.endpoint, p.state = e, connected
 	close(p.connected)
 	p.job.routines.Go(p.read)
+	for _, id := range p.job.disowned {
+		p.post(note{Group: id, Never: true}, true)
+	}
 }
 
 // await returns the endpoint, and makes it if there is none.
@@ -122,11 +127,14 @@ func (p *peer) read() {
 	}
 }
 
-// linger keeps an endpoint that has ended until the job does, since closing it would drop what
+// linger keeps an endpoint that has ended while a group needs it, since closing it would drop what
 // the peer sent before it left.
 func (p *peer) linger() {
 	if p.endpoint.Err() != nil {
-		<-p.job.life.Done()
+		select {
+		case <-p.unneeded:
+		case <-p.job.life.Done():
+		}
 	}
 }
 
@@ -151,6 +159,7 @@ func (j *job) loseLocked(p *peer, cause error) {
 		g.lose(p)
 	}
 	close(p.ended)
+	j.tidy(p)
 }
 
 // part hands over what is left to say, as far as ctx allows.

@@ -28,6 +28,7 @@ type settings struct {
 
 	guarded                  bool // the worker may listen beyond loopback
 	joinTimeout, peerTimeout time.Duration
+	deadline                 time.Time // for reaching the rendezvous, and for the job to form
 	allocationLimit          uint64
 }
 

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/weft/weft"
 )
 
 // Split returns the group of the ranks that give the same color, in the order of their keys and then
@@ -19,16 +21,22 @@ func (g *Group) Split(ctx context.Context, color, key int) (*Group, error) {
 		}
 	}
 	all := make([]int64, fields*g.Size())
-	if err := step(ctx, g, "Split", allGather, all, []int64{int64(color), int64(key), int64(mine)}, 0); err != nil || color < 0 {
-		g.job.inboxes.release(mine)
+	c := newCall(allGather, weft.Bytes(AsBytes(all)), weft.Bytes(AsBytes([]int64{int64(color), int64(key), int64(mine)})), Int64, Op{}, 0, nil)
+	c.For = "Split"
+	err := g.perform(ctx, &c)
+	id := mix(mix(^g.id, c.Seq), uint64(color))
+
+	g.job.mu.Lock()
+	defer g.job.mu.Unlock()
+	if err != nil || color < 0 {
+		if g.job.inboxes.release(mine); err != nil && c.Seq > 0 { // it may have succeeded elsewhere
+			g.job.disown(id)
+		}
 		return nil, err
 	}
 	ranks := g.ranksWhere(func(rank int) bool { return all[fields*rank] == int64(color) })
 	slices.SortStableFunc(ranks, func(a, b int) int { return cmp.Compare(all[fields*a+1], all[fields*b+1]) })
-
-	g.job.mu.Lock()
-	defer g.job.mu.Unlock()
-	v := view{ID: mix(mix(^g.id, g.begun), uint64(color)), Epoch: g.epoch}
+	v := view{ID: id, Epoch: g.epoch}
 	for _, rank := range ranks {
 		v.Seats = append(v.Seats, seat{g.view.Seats[rank].member, inbox(all[fields*rank+2])})
 	}

@@ -122,4 +122,7 @@ func (t *turn) release() {
 		t.slept = false
 		t.probe.Stop()
 	}
+	if t.group.closed != nil {
+		t.group.machine.board.close()
+	}
 }

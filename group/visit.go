@@ -163,7 +163,7 @@ func (j *job) awaitAdmission(ctx context.Context, flow *weft.Flow) (reply, error
 	case err != nil && ctx.Err() != nil:
 		return r, fmt.Errorf("group: the job has not taken this process in: %w", ctx.Err())
 	case err != nil:
-		return r, errStartOver
+		return r, errDeskMoved
 	}
 	return r, nil
 }

@@ -35,7 +35,7 @@ type Window struct {
 
 	mu      sync.Mutex // guards the rest
 	written map[int]*writes
-	held    map[int][]uint32 // the serials of this rank's locks on each
+	held    map[int][]uint32 // the serials of this rank's locks, on each rank that it has asked for one
 	locks   lockQueue        // on memory
 }
 
@@ -61,6 +61,9 @@ func Expose(ctx context.Context, g *Group, region *weft.Region, _ ...CallOption)
 	w.space, _ = g.job.worker.Space(mine.Inbox.spaceName()) // it is open, being reserved
 	w.life, w.end = context.WithCancel(g.turn.ended)
 	w.server.Go(w.serve)
+	g.job.mu.Lock()
+	defer g.job.mu.Unlock()
+	g.windows[w] = true
 	context.AfterFunc(w.life, func() { w.Close() })
 	return w, nil
 }
@@ -100,7 +103,7 @@ func (w *Window) learn(ctx context.Context, mine pane) error {
 	return nil
 }
 
-// Len returns the length of a rank's region, in bytes.
+// Len returns the length of a rank's region, in bytes. Like an index, rank must be in range.
 func (w *Window) Len(rank int) int64 { return w.keys[rank].Len() }
 
 // Put writes data into a rank's region, from a byte offset on, and returns once data may be reused.
@@ -154,7 +157,7 @@ func (w *Window) Flush(ctx context.Context, rank int) error {
 		}
 		err := e.Flush(ctx)
 		if err == nil && before.accumulations > 0 {
-			err = w.request(ctx, e, rank, syncRequest, w.serial.Add(1))
+			err = w.request(ctx, e, rank, syncRequest, w.nextSerial())
 		}
 		w.mu.Lock()
 		defer w.mu.Unlock()
@@ -181,14 +184,29 @@ func (w *Window) Fence(ctx context.Context) error {
 }
 
 // Close ends the window on this rank, which the others must have done with: call [Window.Fence] first.
-// It leaves the region open. It may be repeated, and returns nil.
+// It gives this rank's locks back, and leaves the region open. It may be repeated, and returns nil.
 func (w *Window) Close() error {
 	w.closing.Do(func() {
+		g := w.group
 		w.end()
 		w.server.Wait()
-		w.group.job.inboxes.release(w.panes[w.group.rank].Inbox)
+		w.dropClaims()
+		g.job.inboxes.release(w.panes[g.rank].Inbox)
+		g.job.mu.Lock()
+		defer g.job.mu.Unlock()
+		delete(g.windows, w)
 	})
 	return nil
+}
+
+// closeWindows returns once no window touches its region any more.
+func (g *Group) closeWindows() {
+	g.job.mu.Lock()
+	windows := slices.Collect(maps.Keys(g.windows))
+	g.job.mu.Unlock()
+	for _, w := range windows {
+		w.Close()
+	}
 }
 
 func (w *Window) access(ctx context.Context, rank int, offset int64, length int, do func(context.Context, *weft.Endpoint) error) error {
@@ -218,7 +236,7 @@ func (w *Window) with(ctx context.Context, rank int, do func(context.Context, *w
 	if err == nil {
 		err = do(bounded, e)
 	}
-	if errors.Is(err, weft.ErrPeerLost) || errors.Is(err, weft.ErrClosed) || errors.Is(err, io.EOF) {
+	if ended := errors.Is(err, weft.ErrPeerLost) || errors.Is(err, weft.ErrClosed) || errors.Is(err, io.EOF); ended && !errors.Is(err, ErrFailed) {
 		select { // for the group to learn of it too
 		case <-g.peers[rank].ended:
 		case <-bounded.Done():

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/weft/weft"
@@ -33,9 +35,11 @@ func (w *Window) Unlock(ctx context.Context, rank int) error {
 }
 
 func (w *Window) lock(ctx context.Context, rank int, request weft.Tag) error {
-	serial := w.serial.Add(1)
+	serial := w.nextSerial()
 	return w.with(ctx, rank, func(ctx context.Context, e *weft.Endpoint) (err error) {
-		if e == nil {
+		w.mu.Lock()
+		w.held[rank] = slices.Grow(w.held[rank], 1)
+		if w.mu.Unlock(); e == nil {
 			err = w.lockHere(ctx, ticket{rank, serial}, request == lockRequest)
 		} else {
 			err = w.request(ctx, e, rank, request, serial)
@@ -73,6 +77,24 @@ func (w *Window) giveBack(rank int, serial uint32) error {
 		return w.send(ctx, e, rank, unlockRequest|weft.Tag(serial), nil)
 	})
 }
+
+// dropClaims withdraws all of this rank's claims, from a window that has ended here.
+func (w *Window) dropClaims() {
+	w.mu.Lock()
+	ranks := slices.Collect(maps.Keys(w.held))
+	w.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), verdictTime)
+	defer cancel()
+	for _, rank := range ranks {
+		if e, err := w.group.Endpoint(ctx, rank); err == nil && w.group.Err() == nil {
+			_ = w.send(ctx, e, rank, unlockRequest|allSerials, nil) // a rank that does not get it is lost, or will be
+		}
+	}
+}
+
+const allSerials = 0
+
+func (w *Window) nextSerial() uint32 { return w.serial.Add(1)%math.MaxUint32 + 1 }
 
 type ticket struct {
 	rank   int
@@ -116,11 +138,13 @@ func (w *Window) dequeue(t ticket) {
 	w.mu.Lock()
 	defer w.unlockAndGrant()
 	q := &w.locks
-	if i := slices.IndexFunc(q.claims, func(c claim) bool { return c.ticket == t }); i >= 0 {
-		if q.claims = slices.Delete(q.claims, i, i+1); i < q.holders {
+	ends := func(c claim) bool { return c.rank == t.rank && (c.serial == t.serial || t.serial == allSerials) }
+	for _, holder := range q.claims[:q.holders] {
+		if ends(holder) {
 			q.holders--
 		}
 	}
+	q.claims = slices.DeleteFunc(q.claims, ends)
 }
 
 func (w *Window) unlockAndGrant() {

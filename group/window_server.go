@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
+	"time"
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/internal/reduce"
@@ -42,6 +44,9 @@ func Accumulate[T Number](ctx context.Context, w *Window, rank int, offset int64
 		if e == nil {
 			return w.apply(uint64(offset), t, op.builtin, bytes)
 		}
+		if !w.takesAccumulations(rank) {
+			return fmt.Errorf("group: %w: rank %d's region allows neither RemoteWrite nor RemoteAtomic", weft.ErrAccess, rank)
+		}
 		defer w.wrote(rank, true)
 		message := make([]byte, accumulateHead, accumulateHead+min(len(bytes), accumulatePiece))
 		message[8], message[9] = byte(t), byte(op.builtin)
@@ -54,6 +59,10 @@ func Accumulate[T Number](ctx context.Context, w *Window, rank int, offset int64
 		}
 		return nil
 	})
+}
+
+func (w *Window) takesAccumulations(rank int) bool {
+	return w.keys[rank].Access()&(weft.RemoteWrite|weft.RemoteAtomic) != 0
 }
 
 func (w *Window) apply(offset uint64, t Type, op reduce.Op, data []byte) error {
@@ -82,8 +91,27 @@ func (w *Window) request(ctx context.Context, e *weft.Endpoint, rank int, reques
 		return err
 	}
 	reply := w.panes[w.group.rank].Inbox.lease() | replyBit | weft.Tag(rank)<<senderShift | weft.Tag(serial)
-	_, err := e.In(w.space).Recv(ctx, weft.Exact(reply), nil)
-	return err
+	for {
+		while, cancel := context.WithTimeout(ctx, closePoll)
+		_, err := e.In(w.space).Recv(while, weft.Exact(reply), nil)
+		if cancel(); !errors.Is(err, context.DeadlineExceeded) || ctx.Err() != nil {
+			return err
+		}
+		if w.group.hasClosed(rank) {
+			return &LostError{[]int{rank}, "it has closed the group"}
+		}
+	}
+}
+
+// A request that has waited this long looks whether its rank is still there.
+const closePoll = 250 * time.Millisecond
+
+// hasClosed also asks the rank, so as to know next time.
+func (g *Group) hasClosed(rank int) bool {
+	g.job.mu.Lock()
+	defer g.job.mu.Unlock()
+	g.ask(rank, math.MaxUint64)
+	return g.roster.Gone(rank)
 }
 
 // serve sees to the other ranks' requests.
@@ -112,7 +140,7 @@ func (w *Window) handle(status weft.Status, message []byte) error {
 	// A rank that cannot be answered is lost, which ends the window.
 	reply := func() { _ = w.send(w.life, status.From, t.rank, replyBit|weft.Tag(t.serial), nil) }
 	switch request := status.Tag & requestMask; {
-	case request == accumulateRequest && len(message) >= accumulateHead:
+	case request == accumulateRequest && len(message) >= accumulateHead && w.takesAccumulations(w.group.rank):
 		return w.apply(binary.LittleEndian.Uint64(message), Type(message[8]), reduce.Op(message[9]), message[accumulateHead:])
 	case request == syncRequest:
 		reply()
@@ -121,7 +149,7 @@ func (w *Window) handle(status weft.Status, message []byte) error {
 	case request == unlockRequest:
 		w.dequeue(t)
 	default:
-		return errors.New("a request of an unknown kind")
+		return errors.New("a request that it does not allow")
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package group_test
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"testing"
@@ -122,5 +123,54 @@ func TestALockDoesNotWaitForAHolderThatHasDied(t *testing.T) {
 			r.die()
 		}
 		require.Equal(r.t, []int{2}, lostRanks(r.t, w.Lock(r.ctx, 0)))
+	})
+}
+
+func TestARankThatClosesOrReformsLeavesNobodyWaitingForALock(t *testing.T) {
+	for _, how := range []string{"the holder closes", "the holder reforms", "the owner closes"} {
+		wefttest.Run(t, how, func(t *testing.T) {
+			runJob(t, 3, func(r *rank) {
+				whole := r.Group
+				defer whole.Close()
+				var err error
+				r.Group, err = whole.Split(r.ctx, 0, 0)
+				require.NoError(r.t, err)
+				w, _ := r.expose(wefttest.Allocated, 8)
+				if r.Rank() == 1 {
+					require.NoError(r.t, w.Lock(r.ctx, 0))
+				}
+				require.NoError(r.t, r.Barrier(r.ctx))
+				switch {
+				case r.Rank() == 2:
+					err := w.Lock(r.ctx, 0)
+					require.Equal(r.t, how != "the holder closes", errors.Is(err, group.ErrFailed), "%v", err)
+				case r.Rank() == 1 && how == "the holder closes", r.Rank() == 0 && how == "the owner closes":
+					r.Close()
+				}
+				if how == "the holder reforms" {
+					r.reform()
+				}
+				require.NoError(r.t, whole.Barrier(r.ctx))
+			})
+		})
+	}
+}
+
+func TestAccumulateNeedsTheRightAndEndsWithTheGroup(t *testing.T) {
+	wefttest.Guard(t)
+	runJob(t, 2, func(r *rank) {
+		data := make([]int32, 1<<18)
+		readable, _ := r.expose(wefttest.Memory{Access: weft.RemoteRead}, 4)
+		require.ErrorIs(r.t, group.Accumulate(r.ctx, readable, 1-r.Rank(), 0, data[:1], group.Sum), weft.ErrAccess)
+
+		region, err := r.worker.Alloc(4*len(data), wefttest.AllRights)
+		require.NoError(r.t, err)
+		defer region.Close() // which unmaps it
+		w, err := group.Expose(r.ctx, r.Group, region)
+		require.NoError(r.t, err)
+		for i := 0; err == nil && (i < 10 || r.Rank() == 1); i++ {
+			err = group.Accumulate(r.ctx, w, 0, 0, data, group.Sum)
+		}
+		r.Close()
 	})
 }

@@ -28,7 +28,7 @@ func TestTheWireFormatHasNotChanged(t *testing.T) {
 	require.NoError(t, address.UnmarshalText([]byte("d2ZBRAEALQB0aGUgd29ya2VyJ3MgaWQuAg4AMTkyLjAuMi4xOjcwMDAKAG5vZGUxOjcwMDDi4HOp")))
 	s := seat{member{ID: memberBit | 7, Address: address, Host: "a", Started: 1}, 2<<leaseBits | 5}
 	failure := &roster.Failure{After: 3, Cause: roster.RankLost, Ranks: []int{2}, Text: "why"}
-	decision := roster.Decision{Round: 1, Survivors: []int{0, 1}, Yes: true, Reform: true, Inboxes: []uint32{4097, 4098}}
+	decision := roster.Decision{Round: 1, Absent: []int{2}, Yes: true, Reform: true, Inboxes: []uint32{4097, 4098}}
 	doing := signature{Seq: 1025, Kind: reduction, Type: Float32, Op: NewOp[float32]("own", nil).id(), Root: 2, Count: 9, Counts: 6, For: "Split"}
 	lines := []string{
 		wireLine(t, "hello", hello{Job: "j", Size: 4, Seat: s, Replaces: -1, Checkpoint: true, Running: true, GiveUp: "why"}),
@@ -38,12 +38,12 @@ func TestTheWireFormatHasNotChanged(t *testing.T) {
 		wireLine(t, "receipt", receipt{"why"}),
 		wireLine(t, "move", move{1, s}),
 		wireLine(t, "pane", pane{[]byte("key"), s.Inbox}),
-		wireLine(t, "note", note{Group: 9, Ask: 4, Doing: &doing, Roster: &roster.Message{
-			Kind: roster.Offered, Lost: []int{2}, Closed: []int{3}, Failure: failure, Last: &decision, Seq: 4, Reason: failure, Round: 2,
+		wireLine(t, "note", note{Group: 9, Ask: 4, Never: true, Doing: &doing, Roster: &roster.Message{
+			Kind: roster.Offered, Lost: []int{2}, Closed: []int{3}, Failure: failure, Last: &decision, Seq: 4, Reason: failure, Round: 2, Awaited: []int{0},
 			Offer: roster.Offer{Yes: true, Reform: true, Inbox: 4097}, Proposal: &roster.Proposal{Leader: 1, Decision: decision},
 		}}),
 		fmt.Sprintf("tag %x in %s", s.Inbox.lease()|doing.tag(), s.Inbox.spaceName()),
-		fmt.Sprintf("pieces %d %d %d, a barrier every %d", smallMessage, localPiece, remotePiece, syncEvery),
+		fmt.Sprintf("pieces %d %d %d %d, a barrier every %d", smallMessage, boardSlice, localPiece, remotePiece, syncEvery),
 		fmt.Sprintf("collectives %v", kindNames),
 	}
 	for typ := Int8; typ <= Float64; typ++ {

@@ -1,7 +1,9 @@
 package link
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/weft/weft/internal/buffer"
@@ -60,6 +62,20 @@ func (l *Link) StartGet(ctx context.Context, from Target, buf buffer.Buffer) *Re
 	a, err := l.startGet(ctx, from, buf, false)
 	return l.request(ctx, a, buf.Len(), err)
 }
+
+// Map returns a view to write in, which the caller must Leave.
+func (l *Link) Map(ctx context.Context, key *wire.Key) (*memory.Mapping, error) {
+	view, err := l.begin(ctx, Target{Key: key}, wire.MayRead, 0, true)
+	if view != nil && view.Writable {
+		return view, nil
+	}
+	if view != nil {
+		view.Leave()
+	}
+	return nil, cmp.Or(err, ctx.Err(), l.Err(), l.fault(errors.ErrUnsupported, errNoView))
+}
+
+var errNoView = errors.New("only an open region from Alloc that allows everything can be mapped, and only over shared memory")
 
 // request returns the request of an access, or else of an operation that has ended already.
 func (l *Link) request(ctx context.Context, a *access, length int, err error) *Request {

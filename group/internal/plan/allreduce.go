@@ -9,7 +9,13 @@ const maxRing = 32
 func (r *Run) Barrier() { r.AllReduce(0) }
 
 // AllReduce leaves the reduction of all Sources in every Result, to the same bits.
-func (r *Run) AllReduce(n int) { r.allReduce(Span{Source, 0, n}, Span{Result, 0, n}) }
+func (r *Run) AllReduce(n int) {
+	if in, out := (Span{Source, 0, n}), (Span{Result, 0, n}); r.HasBoard && r.UsesBoard(n) {
+		r.allReduceOnBoard(in, out)
+	} else {
+		r.allReduce(in, out)
+	}
+}
 
 func (r *Run) allReduce(in, out Span) {
 	if hosts := r.Topology.Hosts(); hosts == 1 || hosts == r.size() || !r.mayRegroup() {
@@ -98,9 +104,7 @@ func (r *Run) overCube(c cube, bit int, in, out Span) {
 
 // ring sends each rank's share around twice: to be reduced, and then to be seen.
 func (r *Run) ring(t team, in, out Span) {
-	size, next, previous := t.size(), t.around(1), t.around(-1)
-	length := (in.Len + size - 1) / size
-	share := func(s Span, distance int) Span { return s.cut(wrap(t.me+distance, size)*length, length) }
+	size, next, previous, share := t.size(), t.around(1), t.around(-1), t.share
 	passed := in
 	for step := 1; step < size; step++ {
 		r.combine(next, share(passed, -step), previous, share(in, -step-1), share(out, -step-1), false)

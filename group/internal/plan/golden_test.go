@@ -35,9 +35,9 @@ func TestTheSchedulesHaveNotChanged(t *testing.T) {
 		digests := make([]uint32, 33)
 		for _, size := range []int{2, 3, 5, 8, 12, 33} {
 			for _, perHost := range []int{1, 3, size} {
-				for _, n := range []int{1, 40, 700} {
+				for _, n := range []int{1, 40, 700, 701} {
 					c := trial{n: n, root: 1, blocks: plan.Blocks{Each: n/size + 1}}
-					c.network = newNetwork(t, hosts(size, func(rank int) int { return rank / perHost }), plan.Run{Piece: 64, Small: 8})
+					c.network = newNetwork(t, hosts(size, func(rank int) int { return rank / perHost }), plan.Run{Piece: 64, Slice: 16, Small: 8, HasBoard: n%2 == 0})
 					c.operation = add
 					for rank, node := range c.nodes {
 						node.Machine = recorder{node, &digests[rank], rank}

@@ -22,7 +22,7 @@ type network struct {
 type node struct {
 	plan.Run
 	*network
-	areas  [3][]uint32
+	areas  [4][]uint32
 	resume func() (struct{}, bool)
 	pause  func(struct{}) bool
 	ended  bool
@@ -38,10 +38,14 @@ type node struct {
 func newNetwork(t *testing.T, hostOf []int, run plan.Run) *network {
 	n := &network{t: t}
 	run.Topology = plan.NewTopology(hostOf)
-	for rank := range hostOf {
+	boards := map[int][]uint32{}
+	for rank, host := range hostOf {
 		one := &node{Run: run, network: n, to: plan.Nobody, from: plan.Nobody, peers: map[int]bool{}}
 		one.Machine, one.Rank = one, rank
-		n.nodes = append(n.nodes, one)
+		if boards[host] == nil && run.HasBoard {
+			boards[host] = make([]uint32, one.BoardLen())
+		}
+		one.areas[plan.Board], n.nodes = boards[host], append(n.nodes, one)
 	}
 	return n
 }

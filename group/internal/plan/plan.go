@@ -8,7 +8,7 @@ package plan
 // Nobody is the peer of the half of an exchange that does not happen.
 const Nobody = -1
 
-// Area is one of a rank's three memories.
+// Area is one of a rank's memories.
 type Area uint8
 
 // Source is only read. It may be the same memory as Result, or as the rank's own block of it.
@@ -16,6 +16,7 @@ const (
 	Source Area = iota
 	Result
 	Scratch
+	Board // which the ranks of a host share
 )
 
 // ScratchPieces is the most pieces of Scratch that a schedule uses.
@@ -49,10 +50,13 @@ type Run struct {
 	Rank     int
 
 	// All ranks must agree on these.
-	Piece   int  // the longest message
-	Small   int  // up to this length a message costs about the same as an empty one
-	Ordered bool // the operation does not commute, so its operands keep the order of their ranks
+	Piece    int // the longest message
+	Slice    int // of a board: what a rank adds at a time, at most a piece
+	HasBoard bool
+	Small    int  // up to this length a message costs about the same as an empty one
+	Ordered  bool // the operation does not commute, so its operands keep the order of their ranks
 
+	half     int // of the board, that is next
 	branches []branch
 	starts   []int
 }

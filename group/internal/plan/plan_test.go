@@ -186,6 +186,7 @@ func TestSchedulesOfEveryShape(t *testing.T) {
 					func(int) int { return 0 }, func(rank int) int { return rank / spread }, func(int) int { return draw.IntN(spread) },
 				}
 				run := plan.Run{Piece: 1 << (2 + draw.IntN(7)), Small: 1 << draw.IntN(6), Ordered: draw.IntN(3) == 0}
+				run.HasBoard, run.Slice = draw.IntN(2) == 0, run.Piece>>draw.IntN(3)
 				c := trial{
 					network: newNetwork(t, hosts(size, placements[draw.IntN(3)]), run), root: draw.IntN(size), inPlace: draw.IntN(2) == 0,
 					n: draw.IntN(1 << draw.IntN(11)), blocks: plan.Blocks{Each: draw.IntN(1 << draw.IntN(6))},

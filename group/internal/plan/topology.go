@@ -11,6 +11,7 @@ type Topology struct {
 	byRank, byHost team
 	position       []int // of each rank in byHost
 	leaders        []int // the lowest rank of each host
+	crowd          int   // the most ranks on one host
 	inOrder        bool  // byHost is byRank
 }
 
@@ -26,6 +27,16 @@ func (t team) size() int { return len(t.ranks) }
 // around returns the rank so many positions further on, as in a ring.
 func (t team) around(distance int) int { return t.ranks[wrap(t.me+distance, t.size())] }
 
+// share returns the part of s that belongs to the rank so many positions further on.
+func (t team) share(s Span, distance int) Span {
+	const line = 64 // so that no two ranks write to one cache line
+	length := (s.Len + t.size() - 1) / t.size()
+	if length > line {
+		length = (length + line - 1) / line * line
+	}
+	return s.cut(wrap(t.me+distance, t.size())*length, length)
+}
+
 func wrap(i, n int) int { return (i%n + n) % n }
 
 // NewTopology takes each rank's host. Hosts are numbered from 0, in the order of their lowest ranks.
@@ -37,6 +48,11 @@ func NewTopology(hostOf []int) *Topology {
 	sorted := slices.Clone(ranks)
 	slices.SortStableFunc(sorted, func(a, b int) int { return cmp.Compare(hostOf[a], hostOf[b]) })
 	t := &Topology{hostOf: hostOf, position: make([]int, len(ranks)), inOrder: slices.Equal(ranks, sorted)}
+	sizes := make([]int, len(ranks))
+	for _, host := range hostOf {
+		sizes[host]++
+	}
+	t.crowd = slices.Max(sizes)
 	t.byRank, t.byHost = t.line(ranks), t.line(sorted)
 	for position, rank := range sorted {
 		if t.position[rank] = position; hostOf[rank] == len(t.leaders) {

@@ -11,6 +11,8 @@ type agreement struct {
 	offer     *Offer // this rank's, once made
 	offeredTo int
 	accepted  *Proposal
+	hearsay   []int // whom the leader waits for
+	inquiring bool
 
 	// As the leader.
 	offers    map[int]Offer
@@ -34,20 +36,20 @@ type Offer struct {
 
 // Decision is what the survivors have agreed on.
 type Decision struct {
-	Round     uint64   `json:"round"`
-	Survivors []int    `json:"survivors"`
-	Yes       bool     `json:"yes,omitempty"`     // all of them said so
-	Reform    bool     `json:"reform,omitempty"`  // likewise
-	Inboxes   []uint32 `json:"inboxes,omitempty"` // theirs, if all gave one
+	Round   uint64   `json:"round"`
+	Absent  []int    `json:"absent,omitempty"`  // all who are not among them, in order
+	Yes     bool     `json:"yes,omitempty"`     // all of them said so
+	Reform  bool     `json:"reform,omitempty"`  // likewise
+	Inboxes []uint32 `json:"inboxes,omitempty"` // theirs, if all gave one
 }
 
 func (d *Decision) sound(size int) bool {
-	for i, rank := range d.Survivors {
-		if rank < 0 || rank >= size || i > 0 && rank <= d.Survivors[i-1] {
+	for i, rank := range d.Absent {
+		if rank < 0 || rank >= size || i > 0 && rank <= d.Absent[i-1] {
 			return false
 		}
 	}
-	return len(d.Inboxes) == len(d.Survivors) || len(d.Inboxes) == 0 && !d.Reform
+	return len(d.Inboxes) == size-len(d.Absent) || len(d.Inboxes) == 0 && !d.Reform
 }
 
 // Proposal is a decision that a leader wants.
@@ -83,10 +85,24 @@ func (r *Roster) Survivors() (count, quorum int) {
 	return r.size - len(r.lost) - len(r.closed), r.quorum
 }
 
+// Inquire asks the leader whom the round waits for. Until it answers, that is the leader itself.
+func (r *Roster) Inquire() {
+	if r.leader != r.rank {
+		r.hearsay, r.inquiring = []int{r.leader}, true
+		r.send(r.leader, Message{Kind: Inquiry, Round: r.Round()}, false)
+	}
+}
+
+// Inquiring reports whether the leader has yet to answer.
+func (r *Roster) Inquiring() bool { return r.inquiring }
+
 // Awaited returns the ranks that the round waits for, as far as this one knows.
 func (r *Roster) Awaited() (ranks []int) {
 	if r.leader != r.rank {
-		return []int{r.leader}
+		return slices.Clone(r.hearsay)
+	}
+	if r.offer == nil {
+		ranks = append(ranks, r.rank)
 	}
 	for rank := range r.others {
 		if _, offered := r.offers[rank]; !offered || r.proposal != nil && !r.accepters[rank] {
@@ -103,8 +119,8 @@ func (r *Roster) adopt(d *Decision) {
 	}
 	offers := r.offers
 	r.agreement = newAgreement(d)
-	for rank := range r.size {
-		if _, survives := slices.BinarySearch(d.Survivors, rank); !survives && !r.closed[rank] {
+	for _, rank := range d.Absent {
+		if !r.closed[rank] {
 			r.markLost(rank)
 		}
 	}
@@ -127,6 +143,10 @@ func (r *Roster) onAgreement(from int, m Message) {
 	case m.Kind == Accept && from == r.leader && m.Proposal != nil && !r.Excluded():
 		r.accepted = m.Proposal
 		r.send(from, Message{Kind: Accepted, Round: m.Round}, false)
+	case m.Kind == Inquiry:
+		r.send(from, Message{Kind: Awaiting, Round: m.Round, Awaited: r.Awaited()}, false)
+	case m.Kind == Awaiting:
+		r.hearsay, r.inquiring = m.Awaited, false
 	case m.Kind == Accepted:
 		r.accepters[from] = true
 	}
@@ -147,6 +167,7 @@ func (r *Roster) advance() {
 		if r.offeredTo = r.leader; r.leader == r.rank {
 			r.collect(r.rank, *r.offer, r.accepted)
 		} else {
+			r.hearsay = []int{r.leader}
 			r.send(r.leader, Message{Kind: Offered, Round: r.Round(), Offer: *r.offer, Proposal: r.accepted}, false)
 		}
 	}
@@ -184,13 +205,17 @@ func (r *Roster) choose() Decision {
 	}
 	d := Decision{Round: r.Round(), Yes: true, Reform: true}
 	for rank := range r.size {
-		if offer := r.offers[rank]; !r.Gone(rank) {
-			d.Survivors, d.Inboxes = append(d.Survivors, rank), append(d.Inboxes, offer.Inbox)
+		if offer := r.offers[rank]; r.Gone(rank) {
+			d.Absent = append(d.Absent, rank)
+		} else {
+			d.Inboxes = append(d.Inboxes, offer.Inbox)
 			d.Yes, d.Reform = d.Yes && offer.Yes, d.Reform && offer.Reform
 		}
 	}
 	if slices.Contains(d.Inboxes, 0) {
 		d.Inboxes = nil
+	} else if r.failure != nil { // some rank may have given up on the change, though its offer stands
+		d.Yes = false
 	}
 	return d
 }

@@ -8,7 +8,7 @@ type Kind string
 // The kinds of message.
 const (
 	Notice Kind = "notice" // only what every message says
-	Left   Kind = "left"   // the sender takes part in no collective after Seq
+	Left   Kind = "left"   // the sender has closed the group, after Seq collectives
 
 	Overdue Kind = "overdue" // to the leader: the sender has given up on a collective, for a Reason
 	Roll    Kind = "roll"    // from the leader: how many collectives have you begun?
@@ -19,6 +19,8 @@ const (
 	Accept   Kind = "accept"   // from the leader: a Proposal
 	Accepted Kind = "accepted" // the answer to that
 	Decided  Kind = "decided"  // only Last matters
+	Inquiry  Kind = "inquiry"  // to the leader: whom does the round wait for?
+	Awaiting Kind = "awaiting" // those in Awaited
 )
 
 // Message is what one rank's roster tells another's.
@@ -34,6 +36,7 @@ type Message struct {
 	Seq      uint64    `json:"seq,omitempty"`
 	Reason   *Failure  `json:"reason,omitempty"`
 	Round    uint64    `json:"round,omitempty"` // which agreement
+	Awaited  []int     `json:"awaited,omitempty"`
 	Offer    Offer     `json:"offer,omitzero"`
 	Proposal *Proposal `json:"proposal,omitempty"`
 }
@@ -67,7 +70,7 @@ type Failure struct {
 
 // sound reports whether all that m says of ranks fits a group of this size.
 func (m *Message) sound(size int) bool {
-	lists := [][]int{m.Lost, m.Closed}
+	lists := [][]int{m.Lost, m.Closed, m.Awaited}
 	for _, f := range []*Failure{m.Failure, m.Reason} {
 		if f != nil {
 			lists = append(lists, f.Ranks)

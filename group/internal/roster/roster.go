@@ -23,6 +23,7 @@ type Roster struct {
 	failure      *Failure
 	limit        uint64 // no collective after this one can end, because of
 	limiter      int
+	done         uint64 // by this rank, when it left
 
 	news     bool // there is some that has not been passed on
 	informed int  // the leader who had it last
@@ -77,23 +78,25 @@ func (r *Roster) Fail(f Failure) {
 
 // Check fails the group if collective seq cannot end, since a rank has stopped before it.
 func (r *Roster) Check(seq uint64) {
-	switch {
-	case seq <= r.limit:
-	case r.closed[r.limiter]:
+	if seq > r.limit {
 		r.Fail(Failure{r.limit, RankLost, []int{r.limiter}, fmt.Sprintf("rank %d closed the group before collective %d", r.limiter, r.limit+1)})
-	default:
-		r.Fail(Failure{r.limit, Reforming, nil, fmt.Sprintf("rank %d called Reform before collective %d", r.limiter, r.limit+1)})
 	}
 }
 
-// Leave says that this rank takes part in no collective after the first done. Unless closing, it still agrees.
-func (r *Roster) Leave(done uint64, closing bool) {
-	if closing {
-		r.closed[r.rank] = true
-	}
+// Leave says that this rank has closed the group, after so many collectives.
+func (r *Roster) Leave(done uint64) {
+	r.closed[r.rank], r.done = true, done
+	// Rank 0 and each other rank connect in any case, and must not take each other for lost.
 	m := r.signed(Message{Kind: Left, Seq: done})
 	for rank := range r.others {
-		r.out = append(r.out, Envelope{rank, m, r.leader != rank && r.leader != r.rank})
+		r.out = append(r.out, Envelope{rank, m, rank != 0 && r.rank != 0})
+	}
+}
+
+// Remind tells a rank that this one has left, if it has: with no connection then, it may not know.
+func (r *Roster) Remind(rank int) {
+	if r.closed[r.rank] {
+		r.send(rank, Message{Kind: Left, Seq: r.done}, true)
 	}
 }
 
@@ -138,7 +141,7 @@ func (r *Roster) handle(from int, m Message) {
 		}
 	case Overdue, Roll, Present:
 		r.onRollCall(from, m)
-	case Ask, Offered, Accept, Accepted:
+	case Ask, Offered, Accept, Accepted, Inquiry, Awaiting:
 		r.onAgreement(from, m)
 	case Notice, Decided:
 	}

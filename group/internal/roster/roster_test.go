@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -67,11 +68,11 @@ func (w *world) after(r *rank) {
 		if _, known := w.decided[d.Round]; !known {
 			w.decided[d.Round] = *d
 			yes := true
-			for _, survivor := range d.Survivors {
-				yes = yes && w.ranks[survivor].votes[d.Round]
+			for _, voter := range w.ranks {
+				yes = yes && (slices.Contains(d.Absent, voter.number) || voter.votes[d.Round])
 			}
 			require.Equal(w.t, yes, d.Yes)
-			require.Greater(w.t, 2*len(d.Survivors), len(w.ranks))
+			require.Less(w.t, 2*len(d.Absent), len(w.ranks))
 		}
 		require.Equal(w.t, w.decided[d.Round], *d, "two decisions in one round")
 	}
@@ -123,7 +124,7 @@ func (w *world) step(agreeing bool) bool {
 		}
 		possible = append(possible, func() *rank {
 			if r.Round() == rounds {
-				r.Leave(0, true)
+				r.Leave(0)
 				return r
 			}
 			r.votes = append(r.votes, w.draw.IntN(8) > 0)
@@ -199,7 +200,7 @@ func TestARollCallNamesThoseWhoAreBehindOrSilent(t *testing.T) {
 
 func FuzzReceive(f *testing.F) {
 	f.Add(`[{"kind":"offer","offer":{"reform":true}},{"kind":"accepted"},{"kind":"notice","lost":[9]}]`)
-	f.Add(`[{"kind":"overdue","reason":{"after":3}},{"kind":"accept","proposal":{"survivors":[1,0]}},{"last":{"survivors":[0,1],"reform":true}}]`)
+	f.Add(`[{"kind":"overdue","reason":{"after":3}},{"kind":"accept","proposal":{"absent":[1,0]}},{"last":{"absent":[2],"reform":true}}]`)
 	f.Fuzz(func(t *testing.T, text string) {
 		var messages []roster.Message
 		if json.Unmarshal([]byte(text), &messages) != nil {
@@ -215,7 +216,7 @@ func FuzzReceive(f *testing.F) {
 				require.True(t, e.To >= 0 && e.To < 3 && e.To != me)
 			}
 			if d := r.Last(); d != nil && d.Reform {
-				require.Len(t, d.Inboxes, len(d.Survivors))
+				require.Len(t, d.Inboxes, 3-len(d.Absent))
 			}
 		}
 	})
