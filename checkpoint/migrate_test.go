@@ -38,9 +38,9 @@ func TestRankMigratesOnlyToAReplacementThatFits(t *testing.T) {
 	wefttest.Guard(t)
 	dir, j := t.TempDir(), newJob(t, 3)
 	migrate := func(ctx context.Context, g *group.Group) error {
-		for asked := (group.Requests{}); !asked.Migration; {
+		for asked := (group.Pending{}); !asked.Migration; {
 			var err error
-			if asked, err = g.Requests(ctx); err != nil {
+			if asked, err = g.Pending(ctx); err != nil {
 				return err
 			}
 		}

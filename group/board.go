@@ -20,7 +20,7 @@ const keyRoom = 256
 
 // shareBoard is part of the collective under way. Boards are used only if every host has one.
 func (m *machine) shareBoard() {
-	areas, shape := m.areas, m.shape
+	shape := m.shape
 	m.board.tried = true
 	keeper, neighbours := m.plan.Neighbourhood()
 	size := m.plan.BoardLen() * m.unit
@@ -30,7 +30,7 @@ func (m *machine) shareBoard() {
 		m.allocateBoard(size, message)
 	}
 	m.setUnit(1)
-	m.areas[plan.Source], m.areas[plan.Result] = weft.Bytes(message), weft.Bytes(message)
+	m.use(weft.Bytes(message), weft.Bytes(message))
 	if m.plan.BroadcastOnHost(keyRoom); m.err == nil && m.group.rank != keeper {
 		m.mapBoard(keeper, message[1:][:message[0]])
 	}
@@ -43,7 +43,7 @@ func (m *machine) shareBoard() {
 	if m.plan.HasBoard = m.err == nil && message[0] == 1; !m.plan.HasBoard {
 		m.board.close()
 	}
-	m.areas, m.shape = areas, shape
+	m.areas[plan.Board], m.shape = m.board.memory, shape
 	m.setUnit(m.unit)
 }
 

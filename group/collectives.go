@@ -23,7 +23,7 @@ func Reduce[T Number](ctx context.Context, g *Group, dst, src []T, op Op, root i
 }
 
 // AllReduce combines all ranks' src, element by element, into every rank's dst, which may be its src.
-// All get the same bits, and so does any job with as many ranks, placed on hosts in the same way.
+// All get the same bits, and so does any job with as many ranks, placed and connected in the same way.
 func AllReduce[T Number](ctx context.Context, g *Group, dst, src []T, op Op, opts ...CallOption) error {
 	return performOn(ctx, g, allReduce, dst, src, op, 0, opts)
 }

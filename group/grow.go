@@ -9,16 +9,16 @@ import (
 	"github.com/weft/weft/group/internal/roster"
 )
 
-// Requests is what waits for a job at its rendezvous.
-type Requests struct {
+// Pending is what waits for a job at its rendezvous.
+type Pending struct {
 	Checkpoint bool // somebody has called [RequestCheckpoint] since the job last looked
 	Newcomers  int  // for [Group.Grow]
 	Migration  bool // a replacement waits for [Group.Migrate]
 }
 
-// Requests gives all ranks the same news of what is being asked of the job. It is a collective,
+// Pending gives all ranks the same news of what is being asked of the job. It is a collective,
 // as cheap as a small broadcast, to be called wherever the job could pause.
-func (g *Group) Requests(ctx context.Context) (Requests, error) {
+func (g *Group) Pending(ctx context.Context) (Pending, error) {
 	counts := make([]uint32, 3)
 	g.job.mu.Lock()
 	if d := g.desk(); d != nil && !g.stopped {
@@ -28,14 +28,14 @@ func (g *Group) Requests(ctx context.Context) (Requests, error) {
 		counts[1], counts[2] = uint32(len(d.guests(false))), uint32(len(d.guests(true)))
 	}
 	g.job.mu.Unlock()
-	if err := step(ctx, g, "Requests", broadcast, counts, counts, 0); err != nil {
-		return Requests{}, err
+	if err := step(ctx, g, "Pending", broadcast, counts, counts, 0); err != nil {
+		return Pending{}, err
 	}
-	return Requests{counts[0] > 0, int(counts[1]), counts[2] > 0}, nil
+	return Pending{counts[0] > 0, int(counts[1]), counts[2] > 0}, nil
 }
 
 // Grow returns a group that has g's ranks and after them all newcomers, and closes g. It is a
-// collective, which waits for a newcomer if there is none; [Group.Requests] tells beforehand.
+// collective, which waits for a newcomer if there is none; [Group.Pending] tells beforehand.
 func (g *Group) Grow(ctx context.Context) (*Group, error) {
 	guests, err := g.awaitGuests(ctx, false)
 	if err != nil {

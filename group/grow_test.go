@@ -18,10 +18,10 @@ import (
 )
 
 // awaitRequest looks until the job has been asked for something.
-func (r *rank) awaitRequest() group.Requests {
+func (r *rank) awaitRequest() group.Pending {
 	for {
-		requests, err := r.Requests(r.ctx)
-		if require.NoError(r.t, err); requests != (group.Requests{}) {
+		requests, err := r.Pending(r.ctx)
+		if require.NoError(r.t, err); requests != (group.Pending{}) {
 			return requests
 		}
 	}
@@ -61,7 +61,7 @@ func TestAJobGoesFromFourRanksToThreeToFour(t *testing.T) {
 					r.reform()
 					events := r.Events(r.ctx)
 					reformed.Done()
-					require.Equal(r.t, group.Requests{Newcomers: 1}, r.awaitRequest())
+					require.Equal(r.t, group.Pending{Newcomers: 1}, r.awaitRequest())
 					grown, err := r.Grow(r.ctx)
 					require.NoError(r.t, err)
 					r.Group = grown
@@ -102,7 +102,7 @@ func TestARankMigrates(t *testing.T) {
 					others.Go(func() { replacement.replace(mover, state) })
 				}
 				events := r.Events(r.ctx)
-				require.Equal(r.t, group.Requests{Migration: true}, r.awaitRequest())
+				require.Equal(r.t, group.Pending{Migration: true}, r.awaitRequest())
 				_, err := r.Migrate(r.ctx, handOver)
 				require.ErrorContains(r.t, err, "has not handed over")
 
@@ -118,7 +118,7 @@ func TestARankMigrates(t *testing.T) {
 				if r.Rank() == 2 { // the rendezvous has moved too, if need be
 					wefttest.Until(func() bool { return group.RequestCheckpoint(r.ctx, r.worker, group.Rendezvous(j.address)) == nil })
 				}
-				require.Equal(r.t, group.Requests{Checkpoint: true}, r.awaitRequest())
+				require.Equal(r.t, group.Pending{Checkpoint: true}, r.awaitRequest())
 				require.NoError(r.t, r.Barrier(r.ctx))
 			})
 		})
@@ -142,7 +142,7 @@ func (r *rank) replace(mover int, state []byte) {
 	wefttest.Same(r.t, state, inherited)
 	require.Equal(r.t, group.Replacement, r.Origin())
 	require.Equal(r.t, []int{0, 1, 2}, r.all(mover))
-	require.Equal(r.t, group.Requests{Checkpoint: true}, r.awaitRequest())
+	require.Equal(r.t, group.Pending{Checkpoint: true}, r.awaitRequest())
 	require.NoError(r.t, r.Barrier(r.ctx))
 }
 

@@ -115,7 +115,7 @@ func (j *job) meet(ctx context.Context, me seat) (view, Origin, error) {
 }
 
 // RequestCheckpoint asks a running job for a checkpoint, from outside it, and returns once its rank 0
-// has the request: see [Group.Requests]. It needs the job's rendezvous or store, and its secret on w.
+// has the request: see [Group.Pending]. It needs the job's rendezvous or store, and its secret on w.
 func RequestCheckpoint(ctx context.Context, w *weft.Worker, opts ...Option) error {
 	s, err := settingsOf(w, append([]Option{Newcomer()}, opts...))
 	if err == nil {

@@ -27,14 +27,14 @@ type machine struct {
 	routes   []route // by rank, from first use on
 	expected weft.Match
 	board    board
-	scratch  []byte
-	stages   [2][]byte // for memory that is in several pieces, or sent and received at once
+	areas    [plan.Board + 1][]byte // nil for a buffer in several pieces
+	stages   [2][]byte              // for memory that is in several pieces, or sent and received at once
 
 	// Of the collective under way.
-	areas [plan.Scratch]weft.Buffer
-	seq   uint64
-	tag   weft.Tag
-	err   error // after which no step does anything
+	buffers [plan.Scratch]weft.Buffer
+	seq     uint64
+	tag     weft.Tag
+	err     error // after which no step does anything
 }
 
 func (m *machine) open(g *Group) {
@@ -47,17 +47,18 @@ func (m *machine) open(g *Group) {
 }
 
 func (m *machine) run(c *call) {
-	m.areas[plan.Source], m.areas[plan.Result] = c.src, c.dst
+	m.use(c.dst, c.src)
 	m.seq, m.tag, m.err = c.Seq, c.tag(), m.group.turn.caller.Err()
 	m.plan.Ordered = c.op.custom != nil
 	if m.setUnit(m.unit); c.Kind == allReduce && !m.board.tried && m.plan.UsesBoard(c.Count) {
 		m.shareBoard()
+		m.use(c.dst, c.src)
 	}
 	if c.Seq%syncEvery == 0 && (c.Kind.rooted() || c.Kind == scan) {
 		m.plan.Barrier()
 	}
 	m.schedule(&m.plan, c)
-	clear(m.areas[:])
+	m.use(weft.Buffer{}, weft.Buffer{})
 }
 
 // setUnit gives the bytes in an element, a power of two.
@@ -138,36 +139,35 @@ func (m *machine) route(rank int) *route {
 	return r
 }
 
+// use gives the memory of the collective that is to run.
+func (m *machine) use(dst, src weft.Buffer) {
+	m.buffers[plan.Source], m.buffers[plan.Result] = src, dst
+	m.areas[plan.Source], m.areas[plan.Result] = src.Bytes(), dst.Bytes()
+}
+
 // room returns a span's own memory, or else a stage for it.
 func (m *machine) room(s plan.Span, stage int) []byte {
-	from, to := s.At*m.unit, (s.At+s.Len)*m.unit
 	switch {
 	case s.Len == 0:
 		return nil
+	case m.areas[s.Area] != nil:
 	case s.Area == plan.Scratch:
-		if m.scratch == nil {
-			m.scratch = make([]byte, plan.ScratchPieces*m.piece)
-		}
-		return m.scratch[from:to]
-	case s.Area == plan.Board:
-		return m.board.memory[from:to]
-	case m.staged(s):
+		m.areas[s.Area] = make([]byte, plan.ScratchPieces*m.piece)
+	default:
 		if cap(m.stages[stage]) < m.piece {
 			m.stages[stage] = make([]byte, m.piece)
 		}
-		return m.stages[stage][:to-from]
+		return m.stages[stage][:s.Len*m.unit]
 	}
-	return m.areas[s.Area].Bytes()[from:to]
+	return m.areas[s.Area][s.At*m.unit:][:s.Len*m.unit]
 }
 
-func (m *machine) staged(s plan.Span) bool {
-	return s.Area < plan.Scratch && s.Len > 0 && m.areas[s.Area].Bytes() == nil
-}
+func (m *machine) staged(s plan.Span) bool { return s.Len > 0 && m.areas[s.Area] == nil }
 
 func (m *machine) read(s plan.Span, stage int) []byte {
 	memory := m.room(s, stage)
 	if m.staged(s) {
-		m.check(m.areas[s.Area].ReadAt(memory, int64(s.At*m.unit)))
+		m.check(m.buffers[s.Area].ReadAt(memory, int64(s.At*m.unit)))
 	}
 	return memory
 }
@@ -175,7 +175,7 @@ func (m *machine) read(s plan.Span, stage int) []byte {
 // write puts what room returned in its place.
 func (m *machine) write(s plan.Span, memory []byte) {
 	if m.staged(s) {
-		m.check(m.areas[s.Area].WriteAt(memory, int64(s.At*m.unit)))
+		m.check(m.buffers[s.Area].WriteAt(memory, int64(s.At*m.unit)))
 	}
 }
 

@@ -21,7 +21,7 @@ type receipt struct {
 }
 
 // Migrate moves a rank to the replacement that has asked for it, and waits for one if there is none;
-// [Group.Requests] tells beforehand. It is a collective. The process that leaves runs handOver, whose
+// [Group.Pending] tells beforehand. It is a collective. The process that leaves runs handOver, whose
 // bytes the replacement reads with [Inherit], and then gets [ErrMigrated]. The others get a group in which
 // the replacement has that rank. Either way g is closed.
 //

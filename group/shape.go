@@ -3,6 +3,7 @@ package group
 import (
 	"errors"
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/weft/weft"
@@ -38,7 +39,8 @@ func (s *shape) measure(c *call, rank, size int) (err error) {
 		}
 		c.Op = c.op.id()
 	}
-	dst, src := c.dst.Len()/s.unit, c.src.Len()/s.unit
+	shift := bits.TrailingZeros(uint(s.unit))
+	dst, src := c.dst.Len()>>shift, c.src.Len()>>shift
 	switch c.Kind {
 	case allToAll:
 		return s.measurePairs(c, rank, size, dst, src)

@@ -14,7 +14,7 @@ func jobCommand() *cobra.Command {
 		Use:   "job",
 		Short: "Ask a running job to checkpoint, to migrate a rank or to grow",
 		Long: `Ask something of a running job. PID is that of its weft run, which must run as the same user, on Linux.
-The job's program acts on a request when it next calls Group.Requests.`,
+The job's program acts on a request when it next calls Group.Pending.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}

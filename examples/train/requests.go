@@ -10,7 +10,7 @@ import (
 
 // serve does what is due between two steps, and what the job has been asked for from outside.
 func (t *trainer) serve(ctx context.Context) error {
-	asked, err := t.g.Requests(ctx)
+	asked, err := t.g.Pending(ctx)
 	if err != nil {
 		return err
 	}
