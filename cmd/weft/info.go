@@ -11,12 +11,14 @@ import (
 
 	"github.com/weft/weft/actors/iface"
 	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/reduce"
 	"github.com/weft/weft/tcp"
 )
 
 type hostInfo struct {
 	Transports []transportInfo `json:"transports"`
 	Devices    []tcp.Device    `json:"devices"`
+	Reductions string          `json:"reductions"`
 	Settings   []config.Value  `json:"settings"`
 	Unknown    []config.Stray  `json:"unknown_variables,omitempty"`
 	Peer       *peerInfo       `json:"peer,omitempty"`
@@ -63,7 +65,7 @@ func gatherInfo() (hostInfo, error) {
 	if err != nil {
 		return hostInfo{}, err
 	}
-	info := hostInfo{Settings: settings.Values, Unknown: config.Strays()}
+	info := hostInfo{Reductions: reductions(), Settings: settings.Values, Unknown: config.Strays()}
 	for _, name := range config.TransportNames {
 		transport := transportInfo{Name: name}
 		if _, err := iface.Open(name, &settings); err != nil {
@@ -75,6 +77,13 @@ func gatherInfo() (hostInfo, error) {
 	}
 	info.Devices, err = tcp.Devices(settings.NetDevices)
 	return info, err
+}
+
+func reductions() string {
+	if reduce.Instructions() == "NEON" {
+		return "NEON, which has been tested only under emulation"
+	}
+	return reduce.Instructions()
 }
 
 func transportDetail(name string) string {
@@ -104,6 +113,7 @@ func (h hostInfo) print(out io.Writer) error {
 		}
 		fmt.Fprintf(table, "%s\t%s\n", device.Name, usability(device.Unusable, strings.Join(addresses, ", ")))
 	}
+	fmt.Fprintf(table, "\nReductions: %s\n", h.Reductions)
 	fmt.Fprintln(table, "\nSETTING\tVALUE\tSOURCE\tMEANING")
 	for _, value := range h.Settings {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", value.Name, cmp.Or(value.Text, "-"), value.Source, value.Help)
