@@ -81,8 +81,8 @@ func (j *job) reachDesk(ctx context.Context) (*weft.Endpoint, error) {
 			return e, nil
 		case errors.Is(err, weft.ErrRejected) || errors.Is(err, weft.ErrClosed):
 			return nil, fmt.Errorf("group: at the rendezvous: %w", err)
-		case slices.Contains(j.place.Ended(), 0):
-			return nil, &LostError{[]int{0}, "it has exited"}
+		case slices.Contains(j.place.Ended(), 0): // perhaps because another had
+			return nil, &LostError{j.place.Ended(), "the launcher saw an exit before Join"}
 		case ctx.Err() == nil || last == nil:
 			last = err
 		}

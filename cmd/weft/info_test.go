@@ -16,6 +16,7 @@ func TestInfoSaysWhyATransportIsUnusableAndWhereSettingsComeFrom(t *testing.T) {
 	require.Regexp(t, `(?m)^shm +no +left out by WEFT_TRANSPORTS$`, printed)
 	require.Regexp(t, `(?m)^tcp +yes `, printed)
 	require.Contains(t, printed, "127.0.0.1")
+	require.Regexp(t, `(?m)^Reductions: (AVX|NEON|portable)`, printed)
 	require.Regexp(t, `(?m)^WEFT_TRANSPORTS +\^shm +environment `, printed)
 	require.Regexp(t, `(?m)^WEFT_PEER_TIMEOUT +30s +default `, printed)
 }
