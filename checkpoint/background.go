@@ -24,11 +24,8 @@ type Saving struct {
 // Wait for the save before g is reformed, grown, migrated or closed, or it may fail.
 func (f *Folder) StartSave(ctx context.Context, g *group.Group, pieces ...Piece) *Saving {
 	saving := &Saving{done: make(chan struct{})}
-	var aside *group.Group // has its own order of collectives
-	err := f.awaitBackground(ctx)
-	if err == nil {
-		aside, err = g.Split(ctx, 0, g.Rank())
-	}
+	f.awaitBackground(ctx)
+	aside, err := g.Split(ctx, 0, g.Rank()) // has its own order of collectives
 	if err != nil {
 		saving.err = f.failed("save in", err)
 		close(saving.done)
@@ -70,14 +67,13 @@ func detach(portions []portion, spare []byte) []byte {
 }
 
 // awaitBackground keeps a save or restore from discarding the one before it as unfinished.
-func (f *Folder) awaitBackground(ctx context.Context) error {
+// If ctx ends first, the collective that must follow fails the group, and so tells the other ranks.
+func (f *Folder) awaitBackground(ctx context.Context) {
 	if f.background == nil {
-		return nil
+		return
 	}
 	select {
 	case <-f.background.done:
-		return nil
 	case <-ctx.Done():
-		return ctx.Err()
 	}
 }

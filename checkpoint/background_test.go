@@ -112,3 +112,41 @@ func TestEveryRankHearsOfSavesBegunAndDone(t *testing.T) {
 		return first
 	}))
 }
+
+func TestRankThatGivesUpBehindABackgroundSaveFailsTheGroup(t *testing.T) {
+	for name, call := range map[string]func(context.Context, *checkpoint.Folder, *group.Group) error{
+		"Save": func(ctx context.Context, f *checkpoint.Folder, g *group.Group) error {
+			_, err := f.Save(ctx, g)
+			return err
+		},
+		"StartSave": func(ctx context.Context, f *checkpoint.Folder, g *group.Group) error {
+			_, err := f.StartSave(ctx, g).Wait()
+			return err
+		},
+		"Restore": func(ctx context.Context, f *checkpoint.Folder, g *group.Group) error {
+			_, err := f.Restore(ctx, g)
+			return err
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			wefttest.Guard(t)
+			dir, j, release := t.TempDir(), newJob(t, 2), make(chan struct{})
+			j.succeeds(j.each(func(ctx context.Context, g *group.Group) error {
+				f := checkpoint.NewFolder(dir, heldAt("placing", release))
+				saving := f.StartSave(ctx, g, stateOf(g, 1).pieces()...)
+				ctx, cancel := context.WithCancel(ctx)
+				defer cancel()
+				if g.Rank() == 1 {
+					cancel()
+				}
+				assert.ErrorIs(t, call(ctx, f, g), group.ErrFailed, "or its next call would be paired with the others' last")
+				if g.Rank() == 1 {
+					close(release)
+				}
+				_, err := saving.Wait()
+				return err
+			}))
+			assert.Equal(t, []string{"checkpoint-000001"}, entries(t, dir))
+		})
+	}
+}

@@ -36,9 +36,7 @@ func (f *Folder) RestoreNamed(ctx context.Context, g *group.Group, name string, 
 
 // restore tries the checkpoints that rank 0 gets from candidates, the last first.
 func (f *Folder) restore(ctx context.Context, g *group.Group, pieces []Piece, candidates func() ([]string, error)) (*Checkpoint, error) {
-	if err := f.awaitBackground(ctx); err != nil {
-		return nil, err
-	}
+	f.awaitBackground(ctx)
 	decision, err := f.fenced(ctx, g, nil, func(disk.Contents) ([]byte, error) {
 		names, err := candidates() // only now can no older save add one
 		if err != nil {

@@ -17,9 +17,7 @@ import (
 // It succeeds on all surviving ranks or on none, and a failure leaves the older checkpoints as they were.
 // An error that is [group.ErrFailed] calls for Reform. After any other, such as a full disk's, g goes on.
 func (f *Folder) Save(ctx context.Context, g *group.Group, pieces ...Piece) (name string, err error) {
-	if err := f.awaitBackground(ctx); err != nil {
-		return "", f.failed("save in", err)
-	}
+	f.awaitBackground(ctx)
 	return f.newSave(g, pieces).run(ctx)
 }
 
