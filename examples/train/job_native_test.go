@@ -142,3 +142,26 @@ func TestUnderWeftRun(t *testing.T) {
 		require.Equal(t, undisturbed, finalLine(t, printed))
 	})
 }
+
+func TestRanksWithDifferentDataGiveUp(t *testing.T) {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), wefttest.Patience)
+	defer cancel()
+	rendezvous := vacantAddress(t)
+	var ranks [2]*exec.Cmd
+	var printed [2]strings.Builder
+	for rank, data := range []string{"testdata/flats.csv", filepath.Join(t.TempDir(), "narrow.csv")} {
+		if rank == 1 {
+			require.NoError(t, os.WriteFile(data, []byte("1,2\n3,4\n"), 0o600))
+		}
+		cmd := exec.CommandContext(ctx, self, "-data="+data)
+		cmd.Env = append(os.Environ(), beProgram+"=1", "WEFT_SIZE=2", "WEFT_RANK="+strconv.Itoa(rank), "WEFT_RENDEZVOUS="+rendezvous, "GORACE=atexit_sleep_ms=0")
+		ranks[rank], cmd.Stderr = cmd, &printed[rank]
+		require.NoError(t, cmd.Start())
+	}
+	for _, cmd := range ranks {
+		require.EqualError(t, cmd.Wait(), "exit status 1")
+	}
+	require.Contains(t, printed[0].String()+printed[1].String(), "the ranks do not agree")
+}

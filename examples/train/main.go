@@ -65,7 +65,7 @@ func run(ctx context.Context, s settings) error {
 	_, _ = fmt.Fprintf(stdout, "rank %d of %d is process %d\n", t.g.Rank(), t.g.Size(), os.Getpid())
 
 	err = t.train(ctx)
-	for errors.Is(err, group.ErrFailed) {
+	for errors.Is(err, group.ErrFailed) && !errors.Is(err, group.ErrMismatch) { // ranks that disagree would again
 		survivors, refusal := t.g.Reform(ctx)
 		if refusal != nil {
 			return errors.Join(err, refusal)
