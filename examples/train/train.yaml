@@ -39,7 +39,9 @@ spec:
   completionMode: Indexed # a pod's rank is its JOB_COMPLETION_INDEX
   completions: 4
   parallelism: 4
-  backoffLimit: 8 # a pod that dies is replaced, and the running job admits the new one
+  # A pod that dies is replaced, and the running job admits the new one, as long as pod 0 lives.
+  # Without it the others go on, but nobody can join them, since the rendezvous has its name.
+  backoffLimit: 8
   template:
     spec:
       subdomain: train
