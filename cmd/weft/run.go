@@ -101,6 +101,6 @@ func (f *runFlags) binding() ([][]int, error) {
 func keeperCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: runner.KeeperCommand, Hidden: true,
-		RunE: func(cmd *cobra.Command, _ []string) error { return runner.Keep(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, args []string) error { return runner.Keep(cmd.Context(), args) },
 	}
 }

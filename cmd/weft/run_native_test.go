@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -117,6 +118,18 @@ func TestScriptsEarlierChildrenAreNotTheJobs(t *testing.T) {
 	require.NoError(t, err)
 	assert.False(t, allIn("", strconv.Itoa(pid)))
 	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
+}
+
+func TestRanksInheritTheUsersDescriptors(t *testing.T) {
+	t.Parallel()
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	defer r.Close()
+	_, err = w.WriteString("through 3\n")
+	require.NoError(t, errors.Join(err, w.Close()))
+	j := scripted(t, "", "-n 1", "cat <&3")
+	j.ExtraFiles = []*os.File{r}
+	assert.Equal(t, []string{"through 3"}, j.start().ends(0))
 }
 
 func TestOtherSignalsArePassedOnAndEndNothing(t *testing.T) {

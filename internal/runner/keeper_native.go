@@ -11,7 +11,11 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strconv"
+	"strings"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // A process that gets SIGKILL cleans nothing up, so the launcher is two. The one that the user
@@ -19,8 +23,6 @@ import (
 // orphans below it, and kills them if the other dies. The keeper has a session and a name of its
 // own, so that what kills the guard by its group or its name spares the keeper. That also leaves the
 // ranks without a controlling terminal, which would stop rank 0 when it reads.
-
-const lifelineFd = 3 // the keeper reads its orders there, and then the guard's end
 
 func catchSignals() <-chan os.Signal {
 	signals := make(chan os.Signal, 16)
@@ -67,17 +69,20 @@ func guard(given orders, signals <-chan os.Signal) error {
 	}
 }
 
+// startKeeper gives it a pipe, where it reads its orders and then the guard's end. That keeps its
+// number, since ExtraFiles would take one of those that the user may have opened for the ranks.
 func startKeeper(given orders) (keeper *os.Process, lifeline io.Closer, err error) {
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, nil, err
 	}
+	_, errInherit := unix.FcntlInt(r.Fd(), unix.F_SETFD, 0)
 	cmd := exec.Cmd{
-		Path: "/proc/self/exe", Args: []string{"keeper", KeeperCommand},
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, ExtraFiles: []*os.File{r},
+		Path: "/proc/self/exe", Args: []string{"keeper", KeeperCommand, fmt.Sprint(r.Fd())},
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if err := errors.Join(cmd.Start(), r.Close()); err != nil {
+	if err := errors.Join(errInherit, cmd.Start(), r.Close()); err != nil {
 		_ = w.Close()
 		return nil, nil, err
 	}
@@ -95,14 +100,18 @@ func afterKeeper(how exit, orphans *family) error {
 	return how.failure()
 }
 
-// Keep is what this program must do when its argument is [KeeperCommand]. It is like [Run].
-func Keep(ctx context.Context) error {
+// Keep is what this program must do with the arguments that follow [KeeperCommand]. It is like [Run].
+func Keep(ctx context.Context, args []string) error {
 	signals := catchSignals()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	syscall.CloseOnExec(lifelineFd)
-	lifeline := os.NewFile(lifelineFd, "lifeline")
+	fd, err := strconv.Atoi(strings.Join(args, " "))
+	if err != nil {
+		return errors.New("only weft run starts a keeper")
+	}
+	syscall.CloseOnExec(fd)
+	lifeline := os.NewFile(uintptr(fd), "lifeline")
 	var given orders
 	if err := gob.NewDecoder(lifeline).Decode(&given); err != nil {
 		return fmt.Errorf("only weft run starts a keeper: %w", err)

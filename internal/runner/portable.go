@@ -28,7 +28,7 @@ func guard(given orders, signals <-chan os.Signal) error {
 }
 
 // Keep fails.
-func Keep(context.Context) error { return errLinuxOnly }
+func Keep(context.Context, []string) error { return errLinuxOnly }
 
 func listen(string) (calls <-chan call, hangUp func(), err error) { return nil, func() {}, nil }
 
