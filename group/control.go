@@ -100,6 +100,9 @@ func (g *Group) endRoll() {
 // lose records that a peer's endpoint has ended, or could not be made.
 func (g *Group) lose(p *peer) {
 	if rank, isMember := g.rankOf[p]; isMember {
+		if g.job.quorum > 0 && !g.roster.Gone(rank) && g.job.justWoke() {
+			g.roster.RequireMajority()
+		}
 		g.roster.Lose(rank, p.err.Error())
 		g.settle()
 	}

@@ -29,6 +29,7 @@ type desk struct {
 	group      *Group // nil until the job has formed
 	waiting    []*guest
 	checkpoint bool
+	told       Pending // what the ranks last heard, until they have acted on it
 }
 
 // guest is a process at the desk.

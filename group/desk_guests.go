@@ -101,12 +101,13 @@ func (d *desk) guests(replacements bool) (guests []*guest) {
 	return guests
 }
 
-// await waits for some of guests. It returns none if ctx ends or the group stops.
+// await waits for some of guests. It returns none if ctx ends, the group stops, or those that the ranks were told of have gone.
 func (d *desk) await(ctx context.Context, g *Group, replacements bool) []*guest {
 	for {
 		d.job.mu.Lock()
-		guests := d.guests(replacements)
-		if d.job.mu.Unlock(); len(guests) > 0 {
+		guests, told := d.guests(replacements), d.told
+		d.told = Pending{}
+		if d.job.mu.Unlock(); len(guests) > 0 || replacements && told.Migration || !replacements && told.Newcomers > 0 {
 			return guests
 		}
 		select {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weft/weft"
 	"github.com/weft/weft/group/internal/roster"
 )
 
@@ -26,6 +27,7 @@ func (g *Group) Pending(ctx context.Context) (Pending, error) {
 			counts[0], d.checkpoint = 1, false
 		}
 		counts[1], counts[2] = uint32(len(d.guests(false))), uint32(len(d.guests(true)))
+		d.told = Pending{Newcomers: int(counts[1]), Migration: counts[2] > 0}
 	}
 	g.job.mu.Unlock()
 	if err := step(ctx, g, "Pending", broadcast, counts, counts, 0); err != nil {
@@ -35,7 +37,8 @@ func (g *Group) Pending(ctx context.Context) (Pending, error) {
 }
 
 // Grow returns a group that has g's ranks and after them all newcomers, and closes g. It is a
-// collective, which waits for a newcomer if there is none; [Group.Pending] tells beforehand.
+// collective, which waits for a newcomer if there is none. But if those whom [Group.Pending] last
+// reported have gone, it gives [weft.ErrWithdrawn], and g lives on.
 func (g *Group) Grow(ctx context.Context) (*Group, error) {
 	guests, err := g.awaitGuests(ctx, false)
 	if err != nil {
@@ -48,6 +51,9 @@ func (g *Group) Grow(ctx context.Context) (*Group, error) {
 	}
 	if seats, err = announce(ctx, g, "Grow", seats); err != nil {
 		return nil, err
+	}
+	if len(seats) == 0 {
+		return nil, errGuestGone
 	}
 	d, err := g.agreeOnChange(ctx, "Grow", true)
 	if err != nil {
@@ -65,6 +71,8 @@ func (g *Group) Grow(ctx context.Context) (*Group, error) {
 	return g.succeed(v, events...), nil
 }
 
+var errGuestGone = fmt.Errorf("group: %w: the process that waited for the job has gone", weft.ErrWithdrawn)
+
 // desk returns the rendezvous, if this rank keeps it for this group. It runs under the job's mutex.
 func (g *Group) desk() *desk {
 	if d := g.job.desk; d != nil && d.group == g {
@@ -73,7 +81,7 @@ func (g *Group) desk() *desk {
 	return nil
 }
 
-// awaitGuests waits at rank 0. If it returns none there, the next collective fails.
+// awaitGuests waits at rank 0. If it returns none there, they have gone, or the next collective fails.
 func (g *Group) awaitGuests(ctx context.Context, replacements bool) ([]*guest, error) {
 	if !g.line.main || g.job.alone() {
 		return nil, errors.New("group: only a whole job that has a rendezvous can take in a process")

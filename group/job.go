@@ -30,15 +30,16 @@ type job struct {
 	handOvers chan *weft.Endpoint // from the rank that this process replaces
 	ending    sync.Once
 
-	mu       sync.Mutex // guards the rest, and all of the job's groups and peers; nothing under it waits for a peer
-	peers    map[uint64]*peer
-	groups   map[uint64]*Group
-	live     int // of those
-	retired  []*Group
-	early    []earlyNote
-	disowned []uint64 // the last few groups that others may have made with this process in them
-	desk     *desk    // while this process is the job's rank 0
-	over     bool
+	mu                sync.Mutex // guards the rest, and all of the job's groups and peers; nothing under it waits for a peer
+	peers             map[uint64]*peer
+	groups            map[uint64]*Group
+	live              int // of those
+	retired           []*Group
+	early             []earlyNote
+	disowned          []uint64 // the last few groups that others may have made with this process in them
+	desk              *desk    // while this process is the job's rank 0
+	lastAwake, wokeAt time.Time
+	over              bool
 }
 
 type earlyNote struct {
@@ -51,6 +52,9 @@ func (j *job) start() {
 	j.inboxes, j.handOvers = inboxesOf(j.worker), make(chan *weft.Endpoint, 1)
 	j.peers, j.groups = map[uint64]*peer{}, map[uint64]*Group{}
 	j.routines.Go(j.answerKnocks)
+	if j.lastAwake = time.Now(); j.quorum > 0 {
+		j.routines.Go(j.watchForPauses)
+	}
 }
 
 // enter adds a new group. It runs under the mutex, as does all down to endIfIdle.

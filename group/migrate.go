@@ -20,8 +20,8 @@ type receipt struct {
 	Error string `json:"error,omitempty"`
 }
 
-// Migrate moves a rank to the replacement that has asked for it, and waits for one if there is none;
-// [Group.Pending] tells beforehand. It is a collective. The process that leaves runs handOver, whose
+// Migrate moves a rank to the replacement that has asked for it, and waits for one as
+// [Group.Grow] does. It is a collective. The process that leaves runs handOver, whose
 // bytes the replacement reads with [Inherit], and then gets [ErrMigrated]. The others get a group in which
 // the replacement has that rank. Either way g is closed.
 //
@@ -37,6 +37,9 @@ func (g *Group) Migrate(ctx context.Context, handOver func(ctx context.Context, 
 	}
 	if m, err = announce(ctx, g, "Migrate", m); err != nil {
 		return nil, err
+	}
+	if m.To.ID == 0 {
+		return nil, errGuestGone
 	}
 	if m.Rank < 0 || m.Rank >= g.Size() {
 		return nil, g.reject("rank 0 wants to move rank %d of %d", m.Rank, g.Size())

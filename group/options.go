@@ -29,7 +29,8 @@ func JobName(name string) Option { return func(s *settings) { s.name = name } }
 func OnHost(name string) Option { return func(s *settings) { s.host = name } }
 
 // Quorum lets as few as n ranks agree and reform, where that is less than a majority. Then two
-// parts of a job that lose each other may both go on. All ranks must give the same (WEFT_QUORUM).
+// parts of a job that are cut off from each other may both go on, though not one that was frozen.
+// All ranks must give the same (WEFT_QUORUM).
 func Quorum(n int) Option { return func(s *settings) { s.quorum = n } }
 
 // Newcomer has Join wait until a running job takes this process in with [Group.Grow] (WEFT_NEWCOMER).

@@ -107,6 +107,19 @@ func TestAFrozenRankZeroIsLeftOut(t *testing.T) {
 	ranks[0].Await("left out")
 }
 
+func TestARankThatWakesDoesNotGoOnAloneWhateverTheQuorum(t *testing.T) {
+	wefttest.Guard(t)
+	t.Setenv("WEFT_PEER_TIMEOUT", "2s")
+	t.Setenv("WEFT_QUORUM", "1")
+	ranks := launch(t, 2, 1, rendezvous(t), func(int) *wefttest.Process { return wefttest.Spawn(t, summer) })
+	ranks[1].Freeze()
+	require.Contains(t, ranks[0].Next(), "lost rank 1")
+	ranks[0].Await("sum [1]")
+	ranks[1].Thaw()
+	ranks[1].Next()
+	ranks[1].Await("left out")
+}
+
 func twoHosts(t *testing.T) netns.Network {
 	network := wefttest.Network(t, 10_000)
 	t.Setenv("WEFT_SECRET", "this job's own")

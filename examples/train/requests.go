@@ -3,14 +3,10 @@ package main
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/group"
 )
-
-// patience limits the wait for a process that has asked to join, since that may have died meanwhile.
-var patience = 30 * time.Second
 
 // serve does what is due between two steps, and what the job has been asked for from outside.
 func (t *trainer) serve(ctx context.Context) error {
@@ -26,21 +22,15 @@ func (t *trainer) serve(ctx context.Context) error {
 			return err
 		}
 	}
-	if !asked.Migration && asked.Newcomers == 0 {
-		return nil
-	}
-	return t.admit(ctx, asked)
-}
 
-// admit takes in a replacement, or else the newcomers.
-func (t *trainer) admit(ctx context.Context, asked group.Pending) (err error) {
-	brief, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	var next *group.Group
-	if asked.Migration {
-		next, err = t.g.Migrate(brief, checkpoint.HandOver(t.state...))
-	} else {
-		next, err = t.g.Grow(brief)
+	switch {
+	case asked.Migration:
+		next, err = t.g.Migrate(ctx, checkpoint.HandOver(t.state...))
+	case asked.Newcomers > 0:
+		next, err = t.g.Grow(ctx)
+	default:
+		return nil
 	}
 	switch {
 	case errors.Is(err, group.ErrFailed), errors.Is(err, group.ErrMigrated):

@@ -4,8 +4,8 @@ package main
 
 import (
 	"context"
+	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -14,27 +14,20 @@ import (
 )
 
 // onEachLine is called in place of printing one.
-type onEachLine func()
+type onEachLine func(line string)
 
 func (act onEachLine) Write(line []byte) (int, error) {
-	act()
+	act(string(line))
 	return len(line), nil
 }
 
 func TestNewcomerThatGoesDuringASaveIsNotAwaitedForEver(t *testing.T) {
 	wefttest.Guard(t)
-	defer func(usual time.Duration) { patience = usual }(patience)
-	patience = 10 * time.Millisecond
 	ctx, rendezvous := t.Context(), group.Rendezvous(vacantAddress(t))
-	g, err := group.Join(ctx, wefttest.NewWorker(t), rendezvous, group.Rank(0, 1))
+	host := wefttest.NewWorker(t)
+	g, err := group.Join(ctx, host, rendezvous, group.Rank(0, 1))
 	require.NoError(t, err)
 	defer g.Close()
-	awaitNewcomers := func(count int) {
-		require.Eventually(t, func() bool {
-			asked, err := g.Pending(ctx)
-			return err == nil && asked.Newcomers == count
-		}, wefttest.Patience, time.Millisecond)
-	}
 
 	waiting, leave := context.WithCancel(ctx)
 	defer leave()
@@ -43,13 +36,21 @@ func TestNewcomerThatGoesDuringASaveIsNotAwaitedForEver(t *testing.T) {
 		_, err := group.Join(waiting, worker, rendezvous, group.Newcomer())
 		return err
 	})
-	awaitNewcomers(1)
-	stdout = onEachLine(func() { // the save's
+	wefttest.Until(func() bool {
+		asked, err := g.Pending(ctx)
+		return err == nil && asked.Newcomers == 1
+	})
+	var said string
+	stdout = onEachLine(func(line string) { // first the save's
 		leave()
-		awaitNewcomers(0)
+		wefttest.Until(func() bool { return len(host.Stats().Endpoints) == 0 })
+		said = line
 	})
 	trainer := newTrainer(settings{checkpoints: t.TempDir(), steps: 1, every: 1}, [][]float32{{0, 0}})
 	trainer.g = g
-	require.ErrorIs(t, trainer.serve(ctx), group.ErrFailed, "after which the job reforms and goes on")
+	require.NoError(t, trainer.serve(ctx))
+	// On a slow machine the job may not know yet, and admit it as a rank that is then lost.
+	require.True(t, strings.Contains(said, "has gone") || trainer.g != g, said)
+	require.NoError(t, trainer.g.Close())
 	require.ErrorIs(t, <-joined, context.Canceled)
 }

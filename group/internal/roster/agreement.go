@@ -80,6 +80,9 @@ func (r *Roster) Propose(offer Offer) {
 // Offering reports whether this rank has made an offer for the round.
 func (r *Roster) Offering() bool { return r.offer != nil }
 
+// RequireMajority takes back a lower quorum.
+func (r *Roster) RequireMajority() { r.quorum = r.size/2 + 1 }
+
 // Survivors returns how many ranks are not gone, and how many an agreement takes.
 func (r *Roster) Survivors() (count, quorum int) {
 	return r.size - len(r.lost) - len(r.closed), r.quorum
