@@ -60,7 +60,7 @@ func (m *machine) allocateBoard(size int, message []byte) {
 
 func (m *machine) mapBoard(keeper int, packed []byte) {
 	var key weft.Key
-	e, err := m.group.peers[keeper].await(&m.group.turn)
+	e, err := m.group.reach(&m.group.turn, keeper)
 	if err != nil || key.UnmarshalBinary(packed) != nil {
 		return
 	}

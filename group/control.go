@@ -47,7 +47,8 @@ func (g *Group) receive(p *peer, n note) {
 
 // settle acts on whatever the roster has come to.
 func (g *Group) settle() {
-	for _, envelope := range g.roster.Outbox() {
+	outbox := g.roster.Outbox()
+	for _, envelope := range outbox {
 		n := note{Group: g.id, Roster: &envelope.Message}
 		if envelope.Kind == roster.Left {
 			n.Doing = g.remembered(envelope.Seq)
@@ -56,6 +57,11 @@ func (g *Group) settle() {
 	}
 	if g.closed != nil {
 		return
+	}
+	for _, envelope := range outbox {
+		if !envelope.Courtesy && envelope.Kind != roster.Left {
+			g.need(envelope.To)
+		}
 	}
 	if g.roster.Calling() && g.rollTimer == nil {
 		g.rollTimer = time.AfterFunc(rollTime, g.endRoll)
@@ -84,7 +90,7 @@ func (g *Group) scout() {
 	g.scouted = leader
 	for rank := leader + 1; rank < g.rank; rank++ {
 		if !g.roster.Gone(rank) && (rank <= 2*leader || g.Host(rank) == lostHost && lostHost != g.Host(g.rank)) {
-			g.peers[rank].connect()
+			g.need(rank).connect()
 		}
 	}
 }
@@ -97,13 +103,27 @@ func (g *Group) endRoll() {
 	g.settle()
 }
 
-// lose records that a peer's endpoint has ended, or could not be made.
+// lose records that a peer's endpoint has ended, or could not be made. That matters only once the group
+// needs the peer: it may have left in good order, with no connection to say so on. If it has died, rank 0 tells.
 func (g *Group) lose(p *peer) {
-	if rank, isMember := g.rankOf[p]; isMember {
-		if g.job.quorum > 0 && !g.roster.Gone(rank) && g.job.justWoke() {
-			g.roster.RequireMajority()
-		}
-		g.roster.Lose(rank, p.err.Error())
-		g.settle()
+	rank, isMember := g.rankOf[p]
+	if !isMember || g.roster.Gone(rank) || rank != 0 && g.rank != 0 && !g.needed[rank] {
+		return
 	}
+	if g.job.quorum > 0 && g.job.justWoke() {
+		g.roster.RequireMajority()
+	}
+	g.roster.Lose(rank, p.err.Error())
+	g.settle()
+}
+
+// need returns a rank's peer, whose end fails the group from now on.
+func (g *Group) need(rank int) *peer {
+	p := g.peers[rank]
+	if !g.needed[rank] {
+		if g.needed[rank] = true; p.state == ended {
+			g.lose(p)
+		}
+	}
+	return p
 }

@@ -98,7 +98,7 @@ func TestReformNeedsAMajorityUnlessToldOtherwise(t *testing.T) {
 				if quorum == 0 {
 					_, err := r.Reform(r.ctx)
 					require.ErrorIs(r.t, err, group.ErrNoQuorum)
-					require.ErrorContains(r.t, err, "2 of 4, where it takes 3")
+					require.ErrorContains(r.t, err, " of 4, where it takes 3") // the other survivor may have closed by now
 					return
 				}
 				r.reform()

@@ -37,6 +37,7 @@ type Group struct {
 	stopped         bool            // done is closed
 	failure         *roster.Failure // for which it stopped, if any
 	closed          error           // why, once it is
+	needed          map[int]bool
 	reported        map[int]bool
 	rollTimer       *time.Timer
 	changed         chan struct{} // wakes the caller of an agreement
@@ -53,7 +54,7 @@ type Group struct {
 func (j *job) open(v view, l *line) *Group {
 	g := &Group{
 		job: j, line: l, view: v, id: v.ID, epoch: v.Epoch, rank: v.rankOf(j.self.ID), topology: v.topology(),
-		windows: map[*Window]bool{}, rankOf: map[*peer]int{}, reported: map[int]bool{}, done: make(chan struct{}), changed: make(chan struct{}, 1),
+		windows: map[*Window]bool{}, rankOf: map[*peer]int{}, needed: map[int]bool{}, reported: map[int]bool{}, done: make(chan struct{}), changed: make(chan struct{}, 1),
 	}
 	for rank, s := range v.Seats {
 		p := j.peer(s.ID)

@@ -15,7 +15,7 @@ func (g *Group) remembered(seq uint64) *signature {
 }
 
 // ask has a rank say what its collective seq is. Ranks that disagree may never send each other anything else.
-func (g *Group) ask(rank int, seq uint64) { g.peers[rank].post(note{Group: g.id, Ask: seq}, false) }
+func (g *Group) ask(rank int, seq uint64) { g.need(rank).post(note{Group: g.id, Ask: seq}, false) }
 
 func (g *Group) compare(rank int, theirs signature) {
 	mine := g.remembered(theirs.Seq)

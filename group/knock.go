@@ -18,6 +18,7 @@ type knock struct {
 // When two members dial each other at once, the one with the lower id wins.
 type knockAnswer struct {
 	Welcome bool `json:"welcome"`
+	Lost    bool `json:"lost,omitempty"` // so there is no use in trying again
 }
 
 // The leader leaves dialling to the others for this long, so that most pairs dial only once.
@@ -55,11 +56,11 @@ func (p *peer) dial(address weft.Address) {
 	ctx, cancel := context.WithTimeout(j.life, j.peerTimeout)
 	defer cancel()
 	e, err := j.knock(ctx, p.id, address, knock{From: j.self.ID})
-	if errors.Is(err, errDeclined) {
-		select {
-		case <-p.connected:
-		case <-ctx.Done():
-		}
+	for errors.Is(err, errDeclined) && !p.connectsWithin(ctx, redialAfter) { // the winner may have died meanwhile
+		e, err = j.knock(ctx, p.id, address, knock{From: j.self.ID})
+	}
+	if errors.Is(err, errShunned) { // its word on this process spreads first, so that only one of the two is left out
+		p.connectsWithin(ctx, verdictTime)
 	}
 	j.mu.Lock()
 	stillDialling := p.state == dialling
@@ -73,25 +74,45 @@ func (p *peer) dial(address weft.Address) {
 	}
 }
 
-var errDeclined = errors.New("it declined the connection")
+const redialAfter = 100 * time.Millisecond
+
+func (p *peer) connectsWithin(ctx context.Context, patience time.Duration) bool {
+	select {
+	case <-p.connected:
+		return true
+	case <-ctx.Done():
+	case <-time.After(patience):
+	}
+	return false
+}
+
+var (
+	errDeclined = errors.New("it declined the connection")
+	errShunned  = errors.New("it holds this process lost")
+)
 
 func (j *job) knock(ctx context.Context, id uint64, address weft.Address, k knock) (*weft.Endpoint, error) {
 	e, err := j.worker.DialAddress(ctx, address)
+	if err != nil && ctx.Err() == nil { // if this worker is closing, the second try says so, and no peer is blamed
+		e, err = j.worker.DialAddress(ctx, address)
+	}
 	if err != nil {
 		return nil, err
 	}
 	flow := e.In(j.control)
-	var answer knockAnswer
-	if err = say(ctx, flow, weft.Tag(id), k); err == nil {
-		answer, _, err = hear[knockAnswer](ctx, flow, answerTag)
-	}
+	_ = say(ctx, flow, weft.Tag(id), k) // a receive tells better which side has closed
+	answer, _, err := hear[knockAnswer](ctx, flow, answerTag)
 	if err == nil && answer.Welcome {
 		return e, nil
 	}
-	if e.Close(); err == nil {
+	switch e.Close(); {
+	case err != nil:
+		return nil, fmt.Errorf("it does not answer: %w", err)
+	case answer.Lost:
+		return nil, errShunned
+	default:
 		return nil, errDeclined
 	}
-	return nil, fmt.Errorf("it does not answer: %v", err) //nolint:errorlint // ErrClosed here does not mean that this worker is
 }
 
 func (j *job) answerKnocks() {
@@ -107,17 +128,19 @@ func (j *job) answerKnocks() {
 			e.Close()
 		case k.HandOver:
 			j.passOn(e)
-		case j.admit(k, e):
-			_ = say(j.life, e.In(j.control), answerTag, knockAnswer{true}) // its reader sees the endpoint's end
 		default:
-			j.routines.Go(func() { lastWord(j.life, e, j.control, knockAnswer{false}) })
+			if answer := j.admit(k, e); answer.Welcome {
+				_ = say(j.life, e.In(j.control), answerTag, answer) // its reader sees the endpoint's end
+			} else {
+				j.routines.Go(func() { lastWord(j.life, e, j.control, answer) })
+			}
 		}
 	}
 }
 
 // passOn gives takeOver its connection. The welcome must leave before the receipt does.
 func (j *job) passOn(e *weft.Endpoint) {
-	if say(j.life, e.In(j.control), answerTag, knockAnswer{true}) == nil {
+	if say(j.life, e.In(j.control), answerTag, knockAnswer{Welcome: true}) == nil {
 		select {
 		case j.handOvers <- e:
 			return
@@ -127,7 +150,7 @@ func (j *job) passOn(e *weft.Endpoint) {
 	e.Close()
 }
 
-func (j *job) admit(k knock, e *weft.Endpoint) bool {
+func (j *job) admit(k knock, e *weft.Endpoint) knockAnswer {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	p := j.peer(k.From)
@@ -135,5 +158,5 @@ func (j *job) admit(k knock, e *weft.Endpoint) bool {
 	if welcome {
 		p.adopt(e)
 	}
-	return welcome
+	return knockAnswer{welcome, p.state == ended}
 }

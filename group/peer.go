@@ -149,7 +149,7 @@ func (j *job) loseLocked(p *peer, cause error) {
 		return
 	}
 	p.state, p.err = ended, cause
-	if errors.Is(cause, io.EOF) {
+	if errors.Is(cause, io.EOF) && p.endpoint != nil {
 		p.err = fmt.Errorf("%v has left the job", p.endpoint)
 	}
 	if errors.Is(cause, weft.ErrClosed) {

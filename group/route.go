@@ -16,16 +16,23 @@ func (g *Group) Endpoint(ctx context.Context, rank int) (*weft.Endpoint, error) 
 	if rank < 0 || rank >= g.Size() || rank == g.rank {
 		return nil, fmt.Errorf("group: rank %d of %d has no endpoint to rank %d", g.rank, g.Size(), rank)
 	}
-	e, err := g.peers[rank].await(ctx)
+	e, err := g.reach(ctx, rank)
 	if err != nil && ctx.Err() == nil && !errors.Is(err, weft.ErrClosed) {
 		return nil, &LostError{[]int{rank}, err.Error()}
 	}
 	return e, err
 }
 
+func (g *Group) reach(ctx context.Context, rank int) (*weft.Endpoint, error) {
+	g.job.mu.Lock()
+	p := g.need(rank)
+	g.job.mu.Unlock()
+	return p.await(ctx)
+}
+
 // connect makes the route to a rank, for the collective under way.
 func (g *Group) connect(rank int) (route, error) {
-	e, err := g.peers[rank].await(&g.turn)
+	e, err := g.reach(&g.turn, rank)
 	if err != nil {
 		return route{}, g.stepFailed(err, rank, plan.Nobody)
 	}

@@ -34,7 +34,7 @@ func TestTheWireFormatHasNotChanged(t *testing.T) {
 		wireLine(t, "hello", hello{Job: "j", Size: 4, Seat: s, Replaces: -1, Checkpoint: true, Running: true, GiveUp: "why"}),
 		wireLine(t, "reply", reply{Enrolled: true, Wait: true, Again: true, View: &view{9, 1, []seat{s}}, Origin: Replacement, Failure: failure, Refusal: "why"}),
 		wireLine(t, "knock", knock{From: s.ID, HandOver: true}),
-		wireLine(t, "answer", knockAnswer{true}),
+		wireLine(t, "answer", knockAnswer{true, true}),
 		wireLine(t, "receipt", receipt{"why"}),
 		wireLine(t, "move", move{1, s}),
 		wireLine(t, "pane", pane{[]byte("key"), s.Inbox}),
