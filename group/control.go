@@ -107,7 +107,7 @@ func (g *Group) endRoll() {
 // needs the peer: it may have left in good order, with no connection to say so on. If it has died, rank 0 tells.
 func (g *Group) lose(p *peer) {
 	rank, isMember := g.rankOf[p]
-	if !isMember || g.roster.Gone(rank) || rank != 0 && g.rank != 0 && !g.needed[rank] {
+	if !isMember || g.closed != nil || g.roster.Gone(rank) || rank != 0 && g.rank != 0 && !g.needed[rank] {
 		return
 	}
 	if g.job.quorum > 0 && g.job.justWoke() {
