@@ -92,9 +92,10 @@ func TestNobodyWaitsForARankWhoseSplitFailed(t *testing.T) {
 					require.True(r.t, err == nil || errors.Is(err, group.ErrNoQuorum), "%v", err)
 					g.Close()
 				}
-				if <-r.Done(); r.Rank() != 5 {
-					r.reform()
+				if <-r.Done(); r.Rank() == 5 {
+					r.die()
 				}
+				r.reform()
 			})
 		})
 	}

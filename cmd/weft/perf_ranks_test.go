@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -45,6 +46,10 @@ func TestOnlyRankZeroPrintsUnderALauncher(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			path, err := exec.LookPath(launcher[0])
 			wefttest.Need(t, launcher[0], err == nil)
+			if name == "mpirun" { // MPICH has one too
+				version, _ := exec.Command(path, "--version").Output()
+				wefttest.Need(t, "Open MPI's mpirun", bytes.Contains(version, []byte("Open MPI")))
+			}
 			job := tool(t, "", "perf", "-t", "Reduce-Scatter", "-s", "8", "-n", "7")
 			job.Path, job.Args = path, slices.Concat(launcher, job.Args)
 			require.Regexp(t, `^test +transport +ranks +size +iterations +mean µs +min µs +max µs +allocations
