@@ -1,6 +1,7 @@
 package group
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,16 +38,15 @@ func (g *Group) agree(ctx context.Context, name string, offer roster.Offer) (*ro
 	if g.agreeing != "" || g.reforming && !offer.Reform {
 		return nil, fmt.Errorf("group: rank %d is in the middle of Agree or Reform", g.rank)
 	}
-	if g.agreeing = "Agree"; name != "" {
-		g.agreeing = name
+	g.agreeing = cmp.Or(name, "Agree")
+	defer func() { g.agreeing = "" }()
+	if name != "" {
 		if err := g.reserveNext(); err != nil {
 			g.failMismatch("rank %d: %v", g.rank, err)
-			g.agreeing = ""
 			return nil, err
 		}
 		offer.Inbox = uint32(g.nextInbox)
 	}
-	defer func() { g.agreeing = "" }()
 	if !g.stopped && g.turn.caller == nil {
 		g.record(&signature{Kind: agreement, For: name}) // for a rank that waits in another collective to ask about
 	}

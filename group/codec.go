@@ -59,8 +59,13 @@ func hear[T any](ctx context.Context, from claimer, tag weft.Tag) (value T, send
 
 // lastWord gives an answer on an endpoint, and closes it.
 func lastWord[T any](ctx context.Context, e *weft.Endpoint, space *weft.Space, value T) {
+	closeAfter(ctx, e, say(ctx, e.In(space), answerTag, value))
+}
+
+// closeAfter closes an endpoint once its last message has arrived, unless sending that failed.
+func closeAfter(ctx context.Context, e *weft.Endpoint, sendErr error) {
 	defer e.Close()
-	if say(ctx, e.In(space), answerTag, value) == nil {
+	if sendErr == nil {
 		_ = e.Shutdown(ctx) // the other side needs it, not this one
 	}
 }

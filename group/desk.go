@@ -195,13 +195,14 @@ func (d *desk) answerAll(guests []*guest, r reply) {
 		g.served = true
 		greeted := g.greeted
 		d.farewell.Go(func() {
-			defer g.endpoint.Close()
 			if greeted != nil {
 				<-greeted
 			}
-			if data, err := encoded(); err == nil && g.endpoint.In(d.job.control).Send(d.talks, replyTag, data) == nil {
-				_ = g.endpoint.Shutdown(d.talks) // the guest needs it, not the desk
+			data, err := encoded()
+			if err == nil {
+				err = g.endpoint.In(d.job.control).Send(d.talks, replyTag, data)
 			}
+			closeAfter(d.talks, g.endpoint, err)
 		})
 	}
 }

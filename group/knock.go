@@ -40,10 +40,7 @@ func (p *peer) connectSoon(delayed bool) {
 	}
 	j := p.job
 	j.spawn(func() {
-		select {
-		case <-p.connected:
-		case <-j.life.Done():
-		case <-time.After(leaderDelay):
+		if !p.connectsWithin(j.life, leaderDelay) && j.life.Err() == nil {
 			j.mu.Lock()
 			defer j.mu.Unlock()
 			p.connect()
