@@ -33,6 +33,7 @@ type Settings struct {
 	Guard                             guard.Guard
 	Advertise                         []string // hosts, each with or without a port
 	PortRange                         Ports
+	RDMA                              RDMA
 	Job
 	// The cost model's overrides. An eager limit of cost.Auto, and any other of 0, is none.
 	EagerLocal, EagerRemote int
