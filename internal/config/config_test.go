@@ -48,11 +48,11 @@ func TestTransports(t *testing.T) {
 	chosen := func(s Settings) string {
 		return listed(slices.DeleteFunc(slices.Clone(TransportNames), func(name string) bool { return !s.Transports.Has(name) }))
 	}
-	accepts(t, Transports, chosen, "self, shm, tcp", "", " \r\n", "all", "ALL")
-	accepts(t, Transports, chosen, "tcp", "tcp", " TCP\r\n", "tcp,", "tcp,tcp", "^shm,self", "^ shm, ^Self")
-	accepts(t, Transports, chosen, "shm, tcp", "tcp , shm", "^self")
-	refuses(t, Transports, "choose from self, shm, tcp", "udp", "tcp,sm", "tcp shm", "^rdma")
-	refuses(t, Transports, "keep one of self, shm, tcp", "^self,shm,tcp", ",")
+	accepts(t, Transports, chosen, "self, shm, rdma, tcp", "", " \r\n", "all", "ALL")
+	accepts(t, Transports, chosen, "tcp", "tcp", " TCP\r\n", "tcp,", "tcp,tcp", "^shm,self,rdma", "^ shm, ^Self, ^RDMA")
+	accepts(t, Transports, chosen, "shm, tcp", "tcp , shm", "^self,rdma")
+	refuses(t, Transports, "choose from self, shm, rdma, tcp", "udp", "tcp,sm", "tcp shm", "^ib")
+	refuses(t, Transports, "keep one of self, shm, rdma, tcp", "^self,shm,rdma,tcp", ",")
 	refuses(t, Transports, "put ^ first or nowhere", "tcp,^shm")
 }
 

@@ -3,7 +3,7 @@ package config
 import (
 	"errors"
 	"math"
-	"strconv"
+	"strings"
 )
 
 const leastMemory = 1 << 20
@@ -31,12 +31,16 @@ var limits = []definition{
 		}},
 	{MaxMemory, "auto", "Memory for a worker's endpoints at rest and all unmatched messages, dead peers' too. Beyond it, it takes no new endpoint. Auto is 8G.",
 		func(s *Settings, text string) (err error) {
-			if _, notAuto := parseChoice(text, "auto"); notAuto == nil {
-				text = strconv.Itoa(min(8<<30, math.MaxInt/2))
-			}
-			s.MaxMemory, err = parseMemory(text)
+			s.MaxMemory, err = parseMemoryOrAuto(text, min(8<<30, math.MaxInt/2))
 			return err
 		}},
+}
+
+func parseMemoryOrAuto(text string, auto int) (int, error) {
+	if strings.EqualFold(text, "auto") {
+		return auto, nil
+	}
+	return parseMemory(text)
 }
 
 func parseMemory(text string) (int, error) {

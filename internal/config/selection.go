@@ -16,7 +16,13 @@ type Selection struct {
 }
 
 // Has reports whether name is selected.
-func (s Selection) Has(name string) bool { return slices.Contains(s.names, name) == s.only }
+func (s Selection) Has(name string) bool { return s.HasAny(name) }
+
+// HasAny reports whether a thing with several names is selected: a list must have one of them,
+// and a list of those left out none.
+func (s Selection) HasAny(names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(s.names, name) }) == s.only
+}
 
 // All reports whether nothing was left out.
 func (s Selection) All() bool { return !s.only && len(s.names) == 0 }
@@ -42,7 +48,9 @@ func parseDevices(text string) (Selection, error) {
 	for _, device := range interfaces {
 		present = append(present, device.Name)
 	}
-	selection, _, err := selectFrom(text, present)
+	present = append(present, rdmaNames()...)
+	selection, absent, err := selectFrom(text, present)
+	selection.names = append(selection.names, absent...) // they may yet appear
 	if err == nil && !slices.ContainsFunc(present, selection.Has) {
 		err = errors.New("matches no device; choose from " + listed(present))
 	}
@@ -63,7 +71,8 @@ func selectFrom(text string, choices []string) (selection Selection, unknown []s
 		if negated && !excluding {
 			return Selection{}, nil, errors.New("mixes names to use with names to leave out; put ^ first or nowhere")
 		}
-		if name, ok := spelledAs(strings.TrimSpace(item), choices); ok {
+		item = strings.TrimSpace(item)
+		if name, ok := spelledAs(item, choices); ok {
 			selection.names = append(selection.names, name)
 		} else {
 			unknown = append(unknown, item)

@@ -12,47 +12,53 @@ type Name string
 
 // The settings.
 const (
-	Config              Name = "WEFT_CONFIG"
-	Transports          Name = "WEFT_TRANSPORTS"
-	NetDevices          Name = "WEFT_NET_DEVICES"
-	PeerTimeout         Name = "WEFT_PEER_TIMEOUT"
-	Insecure            Name = "WEFT_INSECURE"
-	Progress            Name = "WEFT_PROGRESS"
-	ProgressCPUs        Name = "WEFT_PROGRESS_CPUS"
-	SocketDir           Name = "WEFT_SOCKET_DIR"
-	ShmCopyMode         Name = "WEFT_SHM_COPY"
-	RecvBytesLimit      Name = "WEFT_RECV_BYTES_LIMIT"
-	MaxSpaces           Name = "WEFT_MAX_SPACES"
-	MaxLanes            Name = "WEFT_MAX_LANES"
-	EagerLocal          Name = "WEFT_EAGER_LIMIT_LOCAL"
-	EagerRemote         Name = "WEFT_EAGER_LIMIT_REMOTE"
-	FragmentSize        Name = "WEFT_FRAGMENT_SIZE"
-	Bandwidth           Name = "WEFT_BANDWIDTH"
-	Overhead            Name = "WEFT_OVERHEAD"
-	Secret              Name = "WEFT_SECRET"
-	SecretFile          Name = "WEFT_SECRET_FILE"
-	TLSCert             Name = "WEFT_TLS_CERT"
-	TLSKey              Name = "WEFT_TLS_KEY"
-	TLSCA               Name = "WEFT_TLS_CA"
-	TLSClientCA         Name = "WEFT_TLS_CLIENT_CA"
-	TLSServerName       Name = "WEFT_TLS_SERVER_NAME"
-	Advertise           Name = "WEFT_ADVERTISE"
-	PortRange           Name = "WEFT_PORT_RANGE"
-	MaxEndpoints        Name = "WEFT_MAX_ENDPOINTS"
-	MaxHandshakes       Name = "WEFT_MAX_HANDSHAKES"
-	MaxUnmatched        Name = "WEFT_MAX_UNMATCHED"
-	MaxUnmatchedPerPeer Name = "WEFT_MAX_UNMATCHED_PER_PEER"
-	MaxMemory           Name = "WEFT_MAX_MEMORY"
-	Rendezvous          Name = "WEFT_RENDEZVOUS"
-	JoinTimeout         Name = "WEFT_JOIN_TIMEOUT"
-	Quorum              Name = "WEFT_QUORUM"
-	RailBinding         Name = "WEFT_RAIL_BINDING"
-	Inspect             Name = "WEFT_INSPECT"
-	Log                 Name = "WEFT_LOG"
+	Config               Name = "WEFT_CONFIG"
+	Transports           Name = "WEFT_TRANSPORTS"
+	NetDevices           Name = "WEFT_NET_DEVICES"
+	PeerTimeout          Name = "WEFT_PEER_TIMEOUT"
+	Insecure             Name = "WEFT_INSECURE"
+	Progress             Name = "WEFT_PROGRESS"
+	ProgressCPUs         Name = "WEFT_PROGRESS_CPUS"
+	SocketDir            Name = "WEFT_SOCKET_DIR"
+	ShmCopyMode          Name = "WEFT_SHM_COPY"
+	RecvBytesLimit       Name = "WEFT_RECV_BYTES_LIMIT"
+	MaxSpaces            Name = "WEFT_MAX_SPACES"
+	MaxLanes             Name = "WEFT_MAX_LANES"
+	EagerLocal           Name = "WEFT_EAGER_LIMIT_LOCAL"
+	EagerRemote          Name = "WEFT_EAGER_LIMIT_REMOTE"
+	FragmentSize         Name = "WEFT_FRAGMENT_SIZE"
+	Bandwidth            Name = "WEFT_BANDWIDTH"
+	Overhead             Name = "WEFT_OVERHEAD"
+	Secret               Name = "WEFT_SECRET"
+	SecretFile           Name = "WEFT_SECRET_FILE"
+	TLSCert              Name = "WEFT_TLS_CERT"
+	TLSKey               Name = "WEFT_TLS_KEY"
+	TLSCA                Name = "WEFT_TLS_CA"
+	TLSClientCA          Name = "WEFT_TLS_CLIENT_CA"
+	TLSServerName        Name = "WEFT_TLS_SERVER_NAME"
+	Advertise            Name = "WEFT_ADVERTISE"
+	PortRange            Name = "WEFT_PORT_RANGE"
+	MaxEndpoints         Name = "WEFT_MAX_ENDPOINTS"
+	MaxHandshakes        Name = "WEFT_MAX_HANDSHAKES"
+	MaxUnmatched         Name = "WEFT_MAX_UNMATCHED"
+	MaxUnmatchedPerPeer  Name = "WEFT_MAX_UNMATCHED_PER_PEER"
+	MaxMemory            Name = "WEFT_MAX_MEMORY"
+	Rendezvous           Name = "WEFT_RENDEZVOUS"
+	JoinTimeout          Name = "WEFT_JOIN_TIMEOUT"
+	Quorum               Name = "WEFT_QUORUM"
+	RailBinding          Name = "WEFT_RAIL_BINDING"
+	RDMAGIDIndex         Name = "WEFT_RDMA_GID_INDEX"
+	RDMAPKey             Name = "WEFT_RDMA_PKEY"
+	RDMAServiceLevel     Name = "WEFT_RDMA_SERVICE_LEVEL"
+	RDMATrafficClass     Name = "WEFT_RDMA_TRAFFIC_CLASS"
+	RDMAMaxRegistrations Name = "WEFT_RDMA_MAX_REGISTRATIONS"
+	RDMAMaxRegistered    Name = "WEFT_RDMA_MAX_REGISTERED"
+	Inspect              Name = "WEFT_INSPECT"
+	Log                  Name = "WEFT_LOG"
 )
 
 // TransportNames lists the transports, the most preferred first.
-var TransportNames = []string{"self", "shm", "tcp"}
+var TransportNames = []string{"self", "shm", "rdma", "tcp"}
 
 // ShmCopy says how a large message moves within a host.
 type ShmCopy string
@@ -71,12 +77,12 @@ type definition struct {
 	parse  func(s *Settings, text string) error
 }
 
-var table = slices.Concat(general, access, limits, job)
+var table = slices.Concat(general, access, limits, job, rdma)
 
 var general = []definition{
 	{Config, "", "A TOML file of settings, which the environment and options override.",
 		func(*Settings, string) error { return nil }}, // Load has read it
-	{Transports, "all", "Transports that may carry data: a list of self, shm and tcp, or ^ and those to leave out.",
+	{Transports, "all", "Transports that may carry data: a list of self, shm, rdma and tcp, or ^ and those to leave out.",
 		func(s *Settings, text string) (err error) {
 			s.Transports, err = parseSelection(text, TransportNames)
 			if err == nil && !slices.ContainsFunc(TransportNames, s.Transports.Has) {
@@ -84,7 +90,7 @@ var general = []definition{
 			}
 			return err
 		}},
-	{NetDevices, "all", "Network devices that may carry data: a list such as lo,eth0, or ^ and those to leave out.",
+	{NetDevices, "all", "Network devices, RDMA devices and their ports that may carry data: a list such as lo,eth0,mlx5_0:1, or ^ and those to leave out.",
 		func(s *Settings, text string) (err error) {
 			s.NetDevices, err = parseDevices(text)
 			return err
