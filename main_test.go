@@ -13,7 +13,7 @@ import (
 	"github.com/weft/weft/internal/wefttest"
 )
 
-func TestMain(m *testing.M) { wefttest.Main(m) }
+func TestMain(m *testing.M) { wefttest.Main(m, wefttest.RowsOnly) }
 
 type (
 	side    = wefttest.Side

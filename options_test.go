@@ -13,8 +13,8 @@ import (
 
 func TestWrongSettingFailsNamingItselfAndTheChoices(t *testing.T) {
 	for _, wrong := range []struct{ name, value, hint string }{
-		{"WEFT_TRANSPORTS", "tpc", "self, shm, tcp"},
-		{"WEFT_TRANSPORTS", "^self,shm,tcp", "self, shm, tcp"},
+		{"WEFT_TRANSPORTS", "tpc", "self, shm, rdma, tcp"},
+		{"WEFT_TRANSPORTS", "^self,shm,rdma,tcp", "self, shm, rdma, tcp"},
 		{"WEFT_NET_DEVICES", "nosuch0", os.Getenv("WEFT_NET_DEVICES")},
 		{"WEFT_PEER_TIMEOUT", "2", "30s"},
 		{"WEFT_PEER_TIMEOUT", "-1s", "at least"},

@@ -16,7 +16,7 @@ import (
 	"github.com/weft/weft/internal/wefttest"
 )
 
-func TestMain(m *testing.M) { wefttest.Main(m) }
+func TestMain(m *testing.M) { wefttest.Main(m, wefttest.AllOverRoCE) }
 
 const secret = "a secret that only these tests know"
 

@@ -17,7 +17,7 @@ import (
 	"github.com/weft/weft/internal/wefttest"
 )
 
-func TestMain(m *testing.M) { wefttest.Main(m) }
+func TestMain(m *testing.M) { wefttest.Main(m, wefttest.AllOverRoCE) }
 
 var portsTried atomic.Int32
 

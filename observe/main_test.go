@@ -8,7 +8,7 @@ import (
 	"github.com/weft/weft/internal/wefttest"
 )
 
-func TestMain(m *testing.M) { wefttest.Main(m) }
+func TestMain(m *testing.M) { wefttest.Main(m, wefttest.RowsOnly) }
 
 const hostileName = "<script>\x1b[2J\r\nforged\t\x7f\u009b\u202e\u2028\U000e0041"
 

@@ -31,7 +31,7 @@ var (
 	everyRow = wefttest.Transports.Remote()
 )
 
-func TestMain(m *testing.M) { wefttest.Main(m) }
+func TestMain(m *testing.M) { wefttest.Main(m, wefttest.RowsOnly) }
 
 // node is an actor system with remoting, and a record of what it has seen.
 type node struct {

@@ -33,7 +33,7 @@ func NewWorker(t *testing.T, opts ...weft.Option) *weft.Worker {
 // Listen starts a server that is closed at the test's end.
 func Listen(t *testing.T, opts ...weft.Option) Server {
 	t.Helper()
-	w := NewWorker(t, opts...)
+	w := NewWorker(t, append([]weft.Option{Placed(0)}, opts...)...)
 	listener, err := w.Listen("127.0.0.1:0")
 	require.NoError(t, err)
 	return Server{w, listener}

@@ -32,6 +32,9 @@ type Process struct {
 // anything that the process writes to standard error fails the test.
 func Spawn(t *testing.T, role Role, args ...string) *Process {
 	t.Helper()
+	if fabric := RowFabric(); fabric != (Fabric{}) {
+		Need(t, "RDMA devices that join processes", fabric.Devices[0].inKernel())
+	}
 	binary, err := os.Executable()
 	require.NoError(t, err)
 	p := &Process{t: t, cmd: exec.Command(binary, args...), cues: make(chan string, maxCues), exited: make(chan struct{})}

@@ -1,6 +1,7 @@
 package wefttest
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"testing"
@@ -12,24 +13,25 @@ type Row struct {
 	Progress  string
 	ShmCopy   string // empty for the default
 	TLS       bool
+	Fabric    Fabric // zero unless the transport is rdma
 }
 
 func (row Row) name() string {
 	if row.TLS {
 		return path.Join("tls", row.Progress)
 	}
-	return path.Join(row.Transport, row.Progress, row.ShmCopy)
+	return path.Join(cmp.Or(row.Fabric.Name, row.Transport), row.Progress, row.ShmCopy)
 }
 
 // Table is the rows that a story is told on. A transport that the build lacks has none.
 type Table []Row
 
 var (
-	// Transports is every transport in both progress modes.
-	Transports = inBothModes(Row{Transport: "shm"}, Row{Transport: "tcp"}, Row{Transport: "self"})
+	// Transports is every transport in both progress modes. With the build tag softrdma, that is
+	// rdma alone, on each [Fabric].
+	Transports = inBothModes(transportRows...)
 	// Protocols adds TLS, and the ways in which shm can be told to move a large message.
-	Protocols = slices.Concat(Transports, inBothModes(
-		Row{Transport: "shm", ShmCopy: "pull"}, Row{Transport: "shm", ShmCopy: "ring"}, Row{Transport: "tcp", TLS: true}))
+	Protocols = slices.Concat(Transports, inBothModes(protocolRows...))
 )
 
 func inBothModes(rows ...Row) (table Table) {
@@ -69,7 +71,11 @@ func (table Table) Auto() Table {
 func (table Table) Run(t *testing.T, story func(t *testing.T)) {
 	t.Helper()
 	for _, row := range table {
-		Run(t, row.name(), func(t *testing.T) {
+		t.Run(row.name(), func(t *testing.T) {
+			if row.Transport == "rdma" {
+				row.Fabric.Use(t)
+			}
+			Guard(t)
 			if row.TLS {
 				UseTLS(t)
 			}

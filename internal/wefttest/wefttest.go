@@ -26,7 +26,8 @@ type T interface {
 }
 
 // Main is a package's TestMain. In a process started by [Spawn] it plays a role instead.
-func Main(m *testing.M) {
+// Once the environment is clean, it calls each of prepare.
+func Main(m *testing.M, prepare ...func()) {
 	if name := os.Getenv(roleVariable); name != "" {
 		play(name)
 	}
@@ -37,6 +38,9 @@ func Main(m *testing.M) {
 		}
 	}
 	_ = os.Setenv("WEFT_NET_DEVICES", loopbackDevice())
+	for _, step := range prepare {
+		step()
+	}
 	goleak.VerifyTestMain(m)
 }
 
@@ -44,6 +48,9 @@ func Main(m *testing.M) {
 // descriptor or mapping behind, and ends the process with every stack if it hangs.
 func Guard(t *testing.T) {
 	t.Helper()
+	if rowsOnly && RowFabric() == (Fabric{}) {
+		t.Skip("the tag softrdma leaves out what is outside the table")
+	}
 	watchdog := time.AfterFunc(Patience, func() {
 		debug.SetTraceback("all")
 		panic(fmt.Sprintf("%s hangs: it has not ended in %s", t.Name(), Patience))

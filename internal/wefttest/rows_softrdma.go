@@ -1,0 +1,11 @@
+//go:build softrdma
+
+package wefttest
+
+// SoftRDMA reports whether the table's rows are those of the software RDMA devices.
+const SoftRDMA = true
+
+var (
+	transportRows = []Row{{Transport: "rdma", Fabric: RoCE}, {Transport: "rdma", Fabric: IWARP}}
+	protocolRows  []Row
+)
