@@ -1,0 +1,102 @@
+//go:build linux && (amd64 || arm64) && !weft_portable
+
+package verbs
+
+import (
+	"errors"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Devices do not publish how much they take inline, so NewQP searches downwards.
+const (
+	maxInline  = 1024
+	inlineStep = 16
+)
+
+// QPConfig describes a reliable-connected queue pair with one buffer to a request.
+type QPConfig struct {
+	CQ     *CQ // for sends and receives alike
+	SRQ    *SRQ
+	Depth  int // of the send queue
+	Inline int // bytes wanted
+}
+
+// QP is a queue pair. It can post once Connect, Dial or Accept has succeeded.
+type QP struct {
+	Number uint32
+	Inline int // bytes granted, at most those wanted
+
+	device     *Device
+	handle     uintptr
+	post       boundCall
+	connection atomic.Uintptr // the parked rdma_cm_id, if RDMA CM connected it
+}
+
+// NewQP makes a queue pair, with less inline room if the device has less.
+func (d *Device) NewQP(config QPConfig) (*QP, error) {
+	wanted := min(config.Inline, maxInline-int(d.inlineCut.Load()))
+	inline := wanted
+	q, err := d.createQP(config, inline)
+	for errors.Is(err, unix.EINVAL) && inline > 0 {
+		inline = (inline - 1) / inlineStep * inlineStep
+		q, err = d.createQP(config, inline)
+	}
+	if err == nil && inline < wanted {
+		d.inlineCut.Store(int32(maxInline - inline))
+	}
+	return q, err
+}
+
+func (d *Device) createQP(config QPConfig, inline int) (*QP, error) {
+	attr := cQPInitAttr{
+		kind:       qpReliable,
+		sendCQ:     config.CQ.handle,
+		recvCQ:     config.CQ.handle,
+		srq:        config.SRQ.handle,
+		maxSendWR:  uint32(config.Depth),
+		maxSendSGE: 1,
+		maxRecvSGE: 1,
+		maxInline:  uint32(inline),
+	}
+	handle, err := ibvCreateQP.create(d.pd, uintptr(unsafe.Pointer(&attr)))
+	if err != nil {
+		return nil, err
+	}
+	return &QP{
+		Number: at[cQP](handle).number,
+		Inline: min(inline, int(attr.maxInline)),
+		device: d,
+		handle: handle,
+		post:   bind(at[cContext](d.context).postSend, handle, uintptr(unsafe.Pointer(&d.sends.requests)), uintptr(unsafe.Pointer(&d.sends.refused))),
+	}, nil
+}
+
+func (q *QP) modify(attr *cQPAttr, mask uintptr) error {
+	return ibvModifyQP.try(q.handle, uintptr(unsafe.Pointer(attr)), mask)
+}
+
+// Break moves the queue pair to the error state, which flushes its requests.
+func (q *QP) Break() {
+	if q.handle == 0 {
+		return
+	}
+	if id := q.connection.Load(); id != 0 {
+		rdmaDisconnect.call(id)
+	}
+	_ = q.modify(&cQPAttr{state: stateError}, maskState) // fails if it is broken already, or the device has gone
+}
+
+// Close frees the queue pair and its connection. Requests still queued may never complete.
+func (q *QP) Close() {
+	id := q.connection.Swap(0)
+	if id != 0 {
+		rdmaDisconnect.call(id)
+	}
+	release(ibvDestroyQP, &q.handle)
+	if id != 0 {
+		parking.destroy(id)
+	}
+}
