@@ -45,7 +45,7 @@ type exposure struct {
 var exposures = sync.Pool{New: func() any { return new(exposure) }}
 
 // Revoke may have the exposure used again at once, since that gives it another cookie.
-func (e *exposure) Revoke() {
+func (e *exposure) Revoke(bool) {
 	e.cookie.Store(0)
 	e.data = nil
 	exposures.Put(e)

@@ -33,7 +33,7 @@ const (
 //	Put     writes the fragment at At of Length bytes from Offset on; the fragment follows as in Data
 //	Get     asks for Length bytes from Offset on, as Reply fragments
 //	Atomic  applies Op to Width bytes at Offset; Result answers if it Fetches
-//	Map     asks that the region be shared; Result answers, after Share if it can be
+//	Map     asks that the region be shared; Result answers, after Share if it can be; over a device, Export does
 //	Sync    names no region; Result answers, and so shows that all before it is done
 type Access struct {
 	Kind             Kind

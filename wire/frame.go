@@ -49,6 +49,8 @@ const (
 	KindRevoke   Kind = 30
 	KindTouched  Kind = 31
 	KindDeaf     Kind = 32
+	KindExport   Kind = 33
+	KindWatched  Kind = 34
 )
 
 const (

@@ -107,6 +107,18 @@ type Choice struct{ Transport string }
 func (Choice) kind() recordKind             { return recordChoice }
 func (r Choice) appendBody(b []byte) []byte { return appendField(b, r.Transport) }
 
+// Trial is a question of the listener's about the chosen transport, or the dialler's answer.
+type Trial struct {
+	Body      []byte // in the transport's own terms
+	Objection string // why there is no answer
+}
+
+func (Trial) kind() recordKind { return recordTrial }
+
+func (r Trial) appendBody(b []byte) []byte { return appendField(appendField(b, r.Body), r.Objection) }
+
+func parseTrial(f *fields) Trial { return Trial{f.bytes(), f.text()} }
+
 // Verdict answers a Choice. Without an objection it ends the handshake; with one, the
 // dialler may choose again.
 type Verdict struct{ Objection string }

@@ -43,6 +43,7 @@ const (
 	recordJoin      recordKind = 6
 	recordChallenge recordKind = 7
 	recordProofs    recordKind = 8
+	recordTrial     recordKind = 9
 )
 
 // AppendRecord appends r with its head.
@@ -97,6 +98,8 @@ func ParseRecord(b []byte) (Record, error) {
 		record = Challenge{body.sixteen()}
 	case recordProofs:
 		record = parseProofs(body)
+	case recordTrial:
+		record = parseTrial(body)
 	case recordJoin:
 		record = parseJoin(body)
 	default:

@@ -14,6 +14,7 @@ const signalLength = 9
 //	Rate      large messages have been arriving at ID bytes a second
 //	Revoke    region ID, which was shared or asked for, is closed
 //	Touched   the sender has written to region ID, whose owner asked to hear of that
+//	Watched   the owner of region ID asks to hear of every write that a device makes to it
 //	Deaf      the sender reads no more of the byte stream
 //	Closing   this side is shutting down: start no more sends
 //	Goodbye   this side's sends have all ended

@@ -17,8 +17,12 @@ const (
 	maxHandshakeTime = 10 * time.Second
 )
 
+func (s *Spec) handshakeTime() time.Duration {
+	return min(max(s.PeerTimeout, minHandshakeTime), maxHandshakeTime)
+}
+
 func (a *Actor) duringWireup(m message.ToEndpoint) {
-	limit := min(max(a.PeerTimeout, minHandshakeTime), maxHandshakeTime)
+	limit := a.handshakeTime()
 	switch m := m.(type) {
 	case message.Start:
 		a.wireup = newWireup(&a.Spec)

@@ -68,6 +68,10 @@ func (d *dialling) hear(record wire.Record) step {
 		if !d.welcomed {
 			return d.enter(record)
 		}
+	case wire.Trial:
+		if d.welcomed {
+			return respond{record}
+		}
 	case wire.Verdict:
 		if d.welcomed && record.Objection == "" {
 			return adopt{}

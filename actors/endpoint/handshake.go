@@ -67,10 +67,9 @@ func (h *handshake) run(next step) message.ToEndpoint {
 		h.discardCandidate()
 		done.err = h.keep(h.named(next.offer.Transport).Answer(h.conn, next.offer.Address))
 	case confirm:
-		done.err = errors.New("it was not offered")
-		if offer := h.offers[next.transport]; offer != nil {
-			done.err = h.keep(offer.Confirm())
-		}
+		done.err = h.confirm(h.offers[next.transport])
+	case respond:
+		done.heard, done.err = converse(h.ctx, h.conn, h.respond(next.trial), true)
 	case adopt:
 		done.err = h.adopt(next.say)
 	case reject:

@@ -17,6 +17,8 @@ import (
 //	Proofs        ->
 //	              <-   Welcome, with its own proof and an offer for each transport; or Reject
 //	Choice        ->   for the best offer that worked
+//	              <-   Trial         as often as the transport needs
+//	Trial         ->
 //	              <-   Verdict; after an objection the dialler tries the next
 type wireup interface {
 	next(last stepDone) step
@@ -35,6 +37,7 @@ type (
 	vet        struct{ hello wire.Hello } // asks the program and the worker whether to let the dialler in
 	makeOffers struct{ transports []string }
 	answer     struct{ offer wire.Offer }
+	respond    struct{ trial wire.Trial } // answers it, and reads a record
 	confirm    struct{ transport string }
 	adopt      struct{ say wire.Record } // says this, if anything, and makes the candidate a lane
 	reject     struct{ reason string }
@@ -51,6 +54,7 @@ func (exchange) step()   {}
 func (vet) step()        {}
 func (makeOffers) step() {}
 func (answer) step()     {}
+func (respond) step()    {}
 func (confirm) step()    {}
 func (adopt) step()      {}
 func (reject) step()     {}

@@ -22,8 +22,18 @@ import (
 // Handshakes is the iface that listens. It does so even if its transport may carry no data.
 const Handshakes = "tcp"
 
-// Open opens the named transport, or says why it is unusable.
-func Open(name string, settings *config.Settings) (transport.Transport, error) {
+var errNoRDMA = errors.New(`the program lacks import _ "github.com/weft/weft/rdma"`)
+
+// Check says why the named transport is unusable, if it is.
+func Check(name string, settings *config.Settings) error {
+	opened, err := open(name, settings, func(transport.LinkEvent) {})
+	if fabric, ok := opened.(transport.Fabric); ok {
+		fabric.Close()
+	}
+	return err
+}
+
+func open(name string, settings *config.Settings, report func(transport.LinkEvent)) (transport.Transport, error) {
 	if !settings.Transports.Has(name) {
 		return nil, errors.New("left out by " + string(config.Transports))
 	}
@@ -32,9 +42,23 @@ func Open(name string, settings *config.Settings) (transport.Transport, error) {
 		return self.Open(), nil
 	case "shm":
 		return shm.Open(settings)
+	case "rdma":
+		return openRDMA(settings, report)
 	default:
 		return tcp.Open(settings), nil
 	}
+}
+
+func openRDMA(settings *config.Settings, report func(transport.LinkEvent)) (transport.Transport, error) {
+	if transport.RDMA == nil {
+		return nil, errNoRDMA
+	}
+	sockets := tcp.Open(settings)
+	mayCarry := func(handshake net.Conn) bool {
+		_, err := sockets.Offer(handshake) // which holds nothing
+		return err == nil && settings.Transports.Has(sockets.Name())
+	}
+	return transport.RDMA.Open(transport.Environment{Settings: settings, MayCarry: mayCarry, Report: report})
 }
 
 // Places returns where other hosts may reach a port that is open on all devices.
@@ -46,6 +70,7 @@ type Actor struct {
 	settings *config.Settings
 	worker   runtime.Address[message.ToWorker]
 	ports    map[message.ListenerID]*port
+	fabric   transport.Fabric // nil if the transport is none; the worker closes it, after its last lane
 }
 
 // New returns the actor of the named transport.
@@ -57,8 +82,12 @@ func New(name string, settings *config.Settings, worker runtime.Address[message.
 func (a *Actor) Receive(ctx actor.Context) {
 	switch m := ctx.Message().(type) {
 	case *actor.Started:
-		opened, err := Open(a.name, a.settings)
+		self := runtime.Self[message.ToIface](ctx)
+		opened, err := open(a.name, a.settings, func(event transport.LinkEvent) { self.Tell(message.LinkChanged{Event: event}) })
+		a.fabric, _ = opened.(transport.Fabric)
 		a.worker.Tell(message.Opened{Name: a.name, Transport: opened, Unusable: err})
+	case message.LinkChanged:
+		a.linkChanged(m.Event)
 	case message.Listen:
 		m.Reply <- a.listen(m)
 	case message.Unlisten:
@@ -68,6 +97,15 @@ func (a *Actor) Receive(ctx actor.Context) {
 			a.unlisten(id)
 		}
 	}
+}
+
+func (a *Actor) linkChanged(event transport.LinkEvent) {
+	if event.Cause == nil {
+		a.settings.Log.Info("a port is up", "transport", a.name, "port", event.Port)
+	} else {
+		a.settings.Log.Warn("a port is down", "transport", a.name, "port", event.Port, "cause", event.Cause)
+	}
+	a.fabric.Apply(event)
 }
 
 func (a *Actor) listen(m message.Listen) message.Listening {

@@ -28,6 +28,7 @@ type supervisor struct {
 	opened     chan<- error
 	reports    map[string]message.Opened
 	transports []transport.Transport
+	fabric     transport.Fabric // nil if none of them is one
 	handshakes runtime.Address[message.ToIface]
 
 	listeners    map[message.ListenerID]*Listener // whose ports are open
@@ -130,6 +131,9 @@ func (s *supervisor) openIfaces(ctx actor.Context) {
 }
 
 func (s *supervisor) noteOpened(m message.Opened) {
+	if fabric, ok := m.Transport.(transport.Fabric); ok {
+		s.fabric, m.Unusable = fabric, s.hub.Use(fabric)
+	}
 	if s.reports[m.Name] = m; len(s.reports) < len(config.TransportNames) {
 		return
 	}
@@ -247,5 +251,8 @@ func (s *supervisor) cleanUp() {
 	}
 	s.hub.End(errClosed)
 	s.progress.Stop()
+	if s.fabric != nil {
+		s.fabric.Close()
+	}
 	close(s.stopped)
 }

@@ -12,16 +12,18 @@ import (
 	"github.com/weft/weft/actors/iface"
 	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/reduce"
+	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/tcp"
 )
 
 type hostInfo struct {
-	Transports []transportInfo `json:"transports"`
-	Devices    []tcp.Device    `json:"devices"`
-	Reductions string          `json:"reductions"`
-	Settings   []config.Value  `json:"settings"`
-	Unknown    []config.Stray  `json:"unknown_variables,omitempty"`
-	Peer       *peerInfo       `json:"peer,omitempty"`
+	Transports []transportInfo  `json:"transports"`
+	Devices    []tcp.Device     `json:"devices"`
+	Ports      []transport.Port `json:"rdma_ports,omitempty"`
+	Reductions string           `json:"reductions"`
+	Settings   []config.Value   `json:"settings"`
+	Unknown    []config.Stray   `json:"unknown_variables,omitempty"`
+	Peer       *peerInfo        `json:"peer,omitempty"`
 }
 
 type transportInfo struct {
@@ -34,9 +36,9 @@ func infoCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "info [HOST:PORT]",
-		Short: "List transports, network devices and the settings in force",
-		Long: `List transports, network devices and the settings in force, each with where it came from,
-and any WEFT_* variable that is no setting.
+		Short: "List transports, network devices, RDMA ports and the settings in force",
+		Long: `List transports, network devices, RDMA ports and the settings in force, each with where it came
+from, and any WEFT_* variable that is no setting.
 With an address, also dial the worker there, such as a "weft perf --listen", and list the lanes to it
 and the protocol for each size of message. Times are estimates from before any transfer.`,
 		Args: cobra.MaximumNArgs(1),
@@ -67,16 +69,20 @@ func gatherInfo() (hostInfo, error) {
 	}
 	info := hostInfo{Reductions: reductions(), Settings: settings.Values, Unknown: config.Strays()}
 	for _, name := range config.TransportNames {
-		transport := transportInfo{Name: name}
-		if _, err := iface.Open(name, &settings); err != nil {
-			transport.Unusable = err.Error()
-		} else {
-			transport.Detail = transportDetail(name)
-		}
-		info.Transports = append(info.Transports, transport)
+		info.Transports = append(info.Transports, describeTransport(name, &settings))
+	}
+	if transport.RDMA != nil {
+		info.Ports, _ = transport.RDMA.Ports(&settings) // if there are none, the transport's row says why
 	}
 	info.Devices, err = tcp.Devices(settings.NetDevices)
 	return info, err
+}
+
+func describeTransport(name string, settings *config.Settings) transportInfo {
+	if err := iface.Check(name, settings); err != nil {
+		return transportInfo{Name: name, Unusable: err.Error()}
+	}
+	return transportInfo{Name: name, Detail: transportDetail(name)}
 }
 
 func reductions() string {
@@ -92,6 +98,8 @@ func transportDetail(name string) string {
 		return "within one worker"
 	case "shm":
 		return "within this host; " + pullOutlook(readPtraceScope())
+	case "rdma":
+		return "verbs; has run on the kernel's software devices, but not on an adapter"
 	case "tcp":
 		return tcp.Kind
 	default:
@@ -102,8 +110,8 @@ func transportDetail(name string) string {
 func (h hostInfo) print(out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "TRANSPORT\tUSABLE\tDETAIL")
-	for _, transport := range h.Transports {
-		fmt.Fprintf(table, "%s\t%s\n", transport.Name, usability(transport.Unusable, transport.Detail))
+	for _, t := range h.Transports {
+		fmt.Fprintf(table, "%s\t%s\n", t.Name, usability(t.Unusable, t.Detail))
 	}
 	fmt.Fprintln(table, "\nDEVICE\tUSABLE\tDETAIL")
 	for _, device := range h.Devices {
@@ -112,6 +120,12 @@ func (h hostInfo) print(out io.Writer) error {
 			addresses = append(addresses, address.String())
 		}
 		fmt.Fprintf(table, "%s\t%s\n", device.Name, usability(device.Unusable, strings.Join(addresses, ", ")))
+	}
+	if len(h.Ports) > 0 {
+		fmt.Fprintln(table, "\nRDMA PORT\tUSABLE\tDETAIL")
+	}
+	for _, port := range h.Ports {
+		fmt.Fprintf(table, "%s\t%s\n", port.Name, usability(port.Unusable, port.Detail))
 	}
 	fmt.Fprintf(table, "\nReductions: %s\n", h.Reductions)
 	fmt.Fprintln(table, "\nSETTING\tVALUE\tSOURCE\tMEANING")

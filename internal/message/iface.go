@@ -1,6 +1,10 @@
 package message
 
-import "net"
+import (
+	"net"
+
+	"github.com/weft/weft/internal/transport"
+)
 
 // ToIface is a message for an iface's actor.
 type ToIface interface{ toIface() }
@@ -17,6 +21,11 @@ type (
 		Listener ListenerID
 		Address  *net.TCPAddr
 		Reply    chan<- Listening
+	}
+	// LinkChanged passes on an event of one of the transport's devices.
+	LinkChanged struct {
+		Iface
+		Event transport.LinkEvent
 	}
 	// Unlisten closes a port.
 	Unlisten struct {

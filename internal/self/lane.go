@@ -50,7 +50,7 @@ type exposure struct {
 	id  uint64
 }
 
-func (e exposure) Revoke() {
+func (e exposure) Revoke(bool) {
 	e.all.mu.Lock()
 	defer e.all.mu.Unlock()
 	delete(e.all.byID, e.id)

@@ -62,6 +62,8 @@ type Driver interface {
 	Signalled()
 	// Arm asks that the host be woken by new work. It returns false if there is some already.
 	Arm() bool
+	// Lost reports whether the device has gone for good, so that its descriptor means nothing.
+	Lost() bool
 }
 
 // Enrolment is a region, as a fabric knows it.
@@ -89,14 +91,13 @@ type Direct interface {
 	// Export appends what lets the peer reach a region as its rights allow. Its caller holds no
 	// lock, and may find the lane closed.
 	Export(region Enrolment, source []byte) ([]byte, error)
-	// Can reports whether there is a point in starting job.
+	// Can reports whether the devices at both ends are able to do job.
 	Can(job *Job) bool
 	// Start begins a job, which is the lane's, with its memory, until Ended has returned it.
-	Start(job *Job)
-	// Stop has a job end once the devices have done what they were given of it.
-	Stop(job *Job)
+	Start(job *Job) Running
 	// Ended returns the next job that has ended, or nil. The lane's host is woken when there is one.
-	// Accesses end in the order started, and if one fails, so do all that follow it at that time.
+	// Accesses end in the order started, and if one fails, so do all that are started before
+	// Ended has next returned nil.
 	Ended() *Job
 	// Report describes the lane's parts, the one that carries its frames first.
 	Report() Report
@@ -128,15 +129,16 @@ type Job struct {
 	// Err is why the job was not done in full. It is then safe to do it again in another way:
 	// where it would not be, the lane fails.
 	Err error
-
-	State JobState // the lane's
 }
 
 // JobOwner is who started a job.
 type JobOwner interface{ JobEnded() }
 
-// JobState is what a lane keeps about a job.
-type JobState interface{ Stop() }
+// Running is a job that Ended has not yet returned.
+type Running interface {
+	// Stop has the job end once the devices have done what they were given of it.
+	Stop()
+}
 
 // Report is a [Direct] lane at one moment.
 type Report struct {

@@ -38,6 +38,7 @@ type Traits struct {
 	SameHost  bool
 	Fragment  int  // the most bulk bytes to lend with one frame
 	Syscalls  bool // polling enters the kernel, so an idle lane is better armed than polled
+	Driven    bool // its frames come as a [Driver] is polled, so polling it alone is in vain
 
 	Resting int // the memory that it holds when idle, with its endpoint's
 
@@ -104,8 +105,9 @@ type Puller interface {
 
 // Exposure is memory that a peer may pull: registered, where a device needs that.
 type Exposure interface {
-	// Revoke makes every pull fail that has not yet succeeded. The memory is then its owner's.
-	Revoke()
+	// Revoke gives the memory back to its owner. If the peer may still be pulling, it makes
+	// every pull fail that has not yet succeeded.
+	Revoke(pulling bool)
 }
 
 // Sharer is a lane that can pass descriptors, in order, ahead of the frames that speak of them.

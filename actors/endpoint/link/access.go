@@ -10,7 +10,7 @@ import (
 	"github.com/weft/weft/wire"
 )
 
-// access is a one-sided operation that the region's owner carries out. Accesses leave in order.
+// access is a one-sided operation that the region's owner or a device carries out. Accesses leave in order.
 // The send lock guards it, and the baton too what a reply lands in.
 type access struct {
 	Request
@@ -19,11 +19,12 @@ type access struct {
 	buf      buffer.Buffer // a put's source, or a get's destination
 	answered bool          // it ends with the owner's answer, rather than once it has left
 
-	got    int
-	value  uint64
-	stream outgoing
+	got      int
+	value    uint64
+	stream   outgoing
+	*offload // nil unless a device may do it
 
-	pendingNode, queueNode chain.Node[access]
+	pendingNode, queueNode, retryNode chain.Node[access]
 }
 
 var errNoAtomic = errors.New("weft: the zero Atomic is no operation")
@@ -41,9 +42,10 @@ func (l *Link) newAccess(kind wire.Kind, key *wire.Key, offset int64) *access {
 // accessAtOnce sends a small write that nothing stands in the way of.
 func (l *Link) accessAtOnce(frame *wire.Access, payload []byte) bool {
 	frame.ID = l.out.serial + 1
-	if !l.out.accesses.Empty() || l.out.putUnderWay() || !l.writeAtOnce(frame.Append(l.out.head[:0]), payload) {
+	if l.out.nextAccess() != nil || l.out.putUnderWay() || l.out.onDevice > 0 || !l.writeAtOnce(frame.Append(l.out.head[:0]), payload) {
 		return false
 	}
+	l.out.lastOwnerWrite = frame.ID
 	l.wroteThroughOwner(frame.Region)
 	l.out.traffic.accessed(frame)
 	return true
@@ -61,7 +63,7 @@ func (l *Link) submit(a *access) {
 	}
 	l.out.serial++
 	a.frame.ID = l.out.serial
-	if a.frame.Kind == wire.KindPut || a.frame.Kind == wire.KindAtomic {
+	if a.writes() {
 		l.wroteThroughOwner(a.frame.Region)
 	}
 	l.out.stirred = l.out.stirred || l.out.accesses.Empty()
@@ -69,10 +71,37 @@ func (l *Link) submit(a *access) {
 	l.out.accesses.Push(&a.queueNode, a)
 }
 
+func (a *access) writes() bool {
+	return a.frame.Kind == wire.KindPut || a.frame.Kind == wire.KindAtomic
+}
+
+func (out *sending) nextAccess() *access {
+	if a := out.retries.Front(); a != nil {
+		return a
+	}
+	return out.accesses.Front()
+}
+
+func (a *access) dequeue() {
+	out := &a.link.out
+	if a.queueNode.Linked() {
+		out.traffic.accessed(&a.frame)
+	}
+	out.accesses.Remove(&a.queueNode)
+	out.retries.Remove(&a.retryNode)
+}
+
 // sendAccesses sends those that need not wait, and reports whether the lane has room left.
 func (l *Link) sendAccesses() (work int, room bool) {
 	out := &l.out
-	for a := out.accesses.Front(); a != nil && !a.mustWait(); a = out.accesses.Front() {
+	for a := out.nextAccess(); a != nil; a = out.nextAccess() {
+		if a.startOnDevice() {
+			work++
+			continue
+		}
+		if a.mustWait() {
+			break
+		}
 		if a.isLargePut() {
 			l.startStream(&a.stream, a, a.buf, 0, a.buf.Len(), a.stripes())
 			if out.lastPut = a; a.stream.striped {
@@ -81,8 +110,7 @@ func (l *Link) sendAccesses() (work int, room bool) {
 		} else if !l.sendGathered(a.frame.Append(out.head[:0]), a.buf, 0, a.inlineLength()) {
 			return work, false
 		}
-		out.accesses.Remove(&a.queueNode)
-		out.traffic.accessed(&a.frame)
+		a.dequeue()
 		work++
 		a.left()
 	}
@@ -105,7 +133,7 @@ func (a *access) inlineLength() int {
 func (a *access) mustWait() bool {
 	out := &a.link.out
 	switch kind := a.frame.Kind; {
-	case out.putUnderWay(), a.answered && len(out.awaiting) >= wire.MaxAwaited:
+	case out.putUnderWay(), out.onDevice > 0, a.awaitsExport(), a.answered && len(out.awaiting) >= wire.MaxAwaited:
 		return true
 	case kind == wire.KindSync || kind == wire.KindMap:
 		return out.stripedPuts+out.orphans > 0
@@ -117,6 +145,9 @@ func (a *access) mustWait() bool {
 // left follows the first frame of a.
 func (a *access) left() {
 	out := &a.link.out
+	if a.writes() {
+		out.lastOwnerWrite = a.frame.ID
+	}
 	if a.answered {
 		if out.awaiting == nil {
 			out.awaiting = map[uint64]*access{}
@@ -156,7 +187,7 @@ func (a *access) stopStream() {
 		out.lastPut = nil
 	}
 	a.link.stopStream(&a.stream)
-	out.stirred = out.stirred || !out.accesses.Empty()
+	out.stirred = out.stirred || out.nextAccess() != nil
 }
 
 func (a *access) cancel(cause error) {
@@ -167,7 +198,10 @@ func (a *access) cancel(cause error) {
 	case a.done.Finished() || l.out.phase == ended: // the link's end is about to end it
 	case a.queueNode.Linked():
 		a.end(fault.NotSent(cause))
-	case a.frame.Kind == wire.KindPut:
+	case a.offload != nil && a.running != nil:
+		a.cancelled = cause
+		a.running.Stop()
+	case a.frame.Kind == wire.KindPut || a.retryNode.Linked():
 		a.end(cause)
 	default: // its answer will still come, and is dropped
 		a.buf = buffer.Buffer{}
@@ -179,7 +213,11 @@ func (a *access) cancel(cause error) {
 func (a *access) end(err error) {
 	out := &a.link.out
 	out.accesses.Remove(&a.queueNode)
+	out.retries.Remove(&a.retryNode)
 	out.pendingAccesses.Remove(&a.pendingNode)
+	if a.offload != nil && a.copied {
+		a.copied, out.copies = false, out.copies-1
+	}
 	delete(out.awaiting, a.frame.ID)
 	if out.fence == a {
 		out.fence = nil

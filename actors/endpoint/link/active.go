@@ -91,7 +91,7 @@ func (s *send) detach(data []byte) bool {
 	if !unmatched() {
 		return false
 	}
-	s.revoke()
+	s.revoke(s.stage == announced)
 	s.data, s.header = buffer.Bytes(data), bytes.Clone(s.header)
 	detached.Add(size)
 	go func() {

@@ -53,6 +53,8 @@ func (a *access) resolve(result wire.Result) {
 	l, granted := a.link, result.Kind == wire.KindResult
 	if a.frame.Kind == wire.KindMap {
 		l.mapped(a, granted)
+	}
+	if a.frame.Kind == wire.KindMap || l.device != nil { // no rail can be behind
 		l.confirm(result.ID)
 	}
 	if !granted {
@@ -68,7 +70,7 @@ func (a *access) resolve(result wire.Result) {
 // confirm records that the writes up to serial are in the peer's memory.
 func (l *Link) confirm(serial uint64) {
 	l.out.confirmed = max(l.out.confirmed, serial)
-	l.out.stirred = l.out.stirred || !l.out.accesses.Empty()
+	l.out.stirred = l.out.stirred || l.out.nextAccess() != nil
 }
 
 // takeRefusal returns the first refusal among the writes up to serial, and forgets them all.
@@ -106,5 +108,8 @@ func (a *access) arrived(n int) {
 	}
 	a.link.out.mu.Lock()
 	defer a.link.unlockInPoll()
+	if a.link.device != nil {
+		a.link.confirm(a.frame.ID)
+	}
 	a.end(nil)
 }

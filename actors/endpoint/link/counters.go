@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
 )
 
@@ -71,16 +72,21 @@ func (l *Link) counters() Counters {
 	l.out.mu.Lock()
 	defer l.out.mu.Unlock()
 	c := Counters{Sent: l.out.traffic, Received: l.in.traffic, Stalls: l.out.stalls}
-	for _, f := range l.in.fallbacks {
+	for _, f := range l.fallbacks() {
 		c.Fallbacks += f.Count
 	}
 	return c
 }
 
 // Fallback is a faster way that did not work, how often, and why it last did not.
-type Fallback struct {
-	From, Reason string
-	Count        uint64
+type Fallback = transport.Fallback
+
+// fallbacks runs under the baton.
+func (l *Link) fallbacks() []Fallback {
+	if l.device == nil {
+		return slices.Clone(l.in.fallbacks)
+	}
+	return slices.Concat(l.in.fallbacks, l.device.Report().Fallbacks)
 }
 
 // FellBack records a fallback. From is one of a few texts of this side's choosing.

@@ -25,7 +25,7 @@ func (in Inbox) recvDirect(m Match, buf []byte) (Status, bool) {
 		return Status{}, false
 	}
 	frame, bulk, err := l.lane.Next()
-	for polls := directPolls; frame == nil && err == nil && !l.traits.Syscalls && polls > 0; polls-- {
+	for polls := directPolls; frame == nil && err == nil && !l.traits.Syscalls && !l.traits.Driven && polls > 0; polls-- {
 		frame, bulk, err = l.lane.Next()
 	}
 	if frame == nil {

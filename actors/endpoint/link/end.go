@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/match"
 	"github.com/weft/weft/internal/message"
@@ -224,7 +225,7 @@ func (l *Link) endReceives(how outcome) {
 			r.finish(unfinished)
 		}
 	}
-	l.in.transfers = nil
+	l.in.transfers, l.in.devicePulls = nil, chain.List[devicePull]{}
 	for f := range l.allFlows {
 		f.space.failReceives(l.id, how.err)
 		f.space.flows--

@@ -7,12 +7,14 @@ import (
 	"github.com/weft/weft/wire"
 )
 
-// grant is what this side knows of a shareable key. With a view, operations are plain loads
-// and stores, as long as that lets none overtake a write that went through the owner.
+// grant is what this side knows of a key. With a view, operations are plain loads and stores, and
+// with a source, the device's work, as long as that lets none overtake a write that went through the owner.
 // The send lock guards it, but for key and view once it has been the link's lastGrant.
 type grant struct {
 	key       wire.Key
 	view      *memory.Mapping // nil if the region cannot be mapped
+	source    []byte          // nil if no device can reach it
+	watched   bool            // its owner must be told of the device's writes
 	answered  bool
 	asking    *access
 	lastWrite uint64 // the serial of the last write through the owner
@@ -46,14 +48,7 @@ func (l *Link) findView(key *wire.Key) (*memory.Mapping, *access) {
 	if l.out.refusal != nil {
 		return nil, nil
 	}
-	g := l.out.grants[key.Region]
-	if g == nil {
-		if l.out.grants == nil {
-			l.out.grants = map[uint64]*grant{}
-		}
-		g = &grant{key: *key}
-		l.out.grants[key.Region] = g
-	}
+	g := l.grantOf(key)
 	switch {
 	case g.key != *key || g.answered && g.view == nil:
 		return nil, nil
@@ -62,12 +57,31 @@ func (l *Link) findView(key *wire.Key) (*memory.Mapping, *access) {
 	case g.answered && g.lastWrite <= l.out.confirmed && g.view.Enter():
 		l.lastGrant.Store(g)
 		return g.view, nil
-	case g.asking == nil: // its answer also confirms all earlier writes
-		g.asking = l.newAccess(wire.KindMap, key, 0)
-		g.asking.frame.Length, g.asking.frame.Width = key.Size, uint8(key.Rights)
+	}
+	return nil, l.ask(g)
+}
+
+// grantOf returns the grant of key's region, which may be for another key.
+func (l *Link) grantOf(key *wire.Key) *grant {
+	g := l.out.grants[key.Region]
+	if g == nil {
+		if l.out.grants == nil {
+			l.out.grants = map[uint64]*grant{}
+		}
+		g = &grant{key: *key}
+		l.out.grants[key.Region] = g
+	}
+	return g
+}
+
+// ask asks the owner for the region. The answer also confirms all earlier writes.
+func (l *Link) ask(g *grant) *access {
+	if g.asking == nil {
+		g.asking = l.newAccess(wire.KindMap, &g.key, 0)
+		g.asking.frame.Length, g.asking.frame.Width = g.key.Size, uint8(g.key.Rights)
 		l.submit(g.asking)
 	}
-	return nil, g.asking
+	return g.asking
 }
 
 // mapped takes the answer to a Map. It runs under both locks.

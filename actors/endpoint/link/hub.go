@@ -1,6 +1,7 @@
 package link
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/weft/weft/internal/config"
 	"github.com/weft/weft/internal/credit"
 	"github.com/weft/weft/internal/match"
+	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/runtime"
 	"github.com/weft/weft/wire"
 )
@@ -25,8 +27,11 @@ type Hub struct {
 	dropped    chan struct{}             // closed by Discard
 	staged     atomic.Int64              // what links have staged beyond their own share
 	dispatcher dispatcher
+	exporting  sync.WaitGroup
 
 	// Guarded by the baton.
+	fabric    transport.Fabric // nil if there is none
+	drivers   []*runtime.Slot
 	builtin   [builtinSpaces]Space
 	named     map[string]*Space
 	opened    int // of those, by the program
@@ -65,6 +70,7 @@ func (h *Hub) Main() Inbox { return h.builtin[wire.MainSpace].Inbox() }
 // End revokes every key and fails the receives from any peer with err, once every link has
 // ended. What has arrived stays receivable.
 func (h *Hub) End(err error) {
+	h.exporting.Wait()
 	h.progress.Lock()
 	defer h.progress.Unlock()
 	h.err = err
@@ -73,6 +79,9 @@ func (h *Hub) End(err error) {
 	}
 	for _, r := range h.regions {
 		r.revoke(err)
+	}
+	for _, slot := range h.drivers {
+		slot.Remove()
 	}
 }
 

@@ -41,6 +41,7 @@ type Link struct {
 	puller   transport.Puller  // nil if its lane is none
 	sharer   transport.Sharer  // likewise
 	batcher  transport.Batcher // likewise
+	device   transport.Direct  // likewise
 
 	// These change under both locks, so either suffices to read them.
 	rails []*rail
@@ -69,11 +70,13 @@ type receiving struct {
 	declared    []*Flow              // by the peer, in order
 	transfers   map[uint64]*transfer // announced, and not yet ended
 	pulls       chain.List[transfer]
+	devicePulls chain.List[devicePull]
 	moving      int         // transfers that have a buffer to land in
 	pool        credit.Pool // the peer's part of the worker's
 	pressed     bool        // some flow is tight for want of room in that
 	gauge       cost.Gauge
 	promised    int // its part of the hub's
+	exporting   int // regions that are being registered for it
 	traffic     Traffic
 	fallbacks   []Fallback
 	hubNode     chain.Node[Link]
@@ -132,6 +135,11 @@ type oneSided struct {
 	refusals        []refusal
 	grants          map[uint64]*grant
 
+	onDevice       int                // accesses that the device has
+	retries        chain.List[access] // those that it has failed to do, which leave before all others
+	copies         int                // writes whose callers have left a copy, and returned
+	lastOwnerWrite uint64             // the last that has left for the owner, rather than for the device
+
 	fence                               *access // the last, until it is released
 	lastFenceSent, lastWrite, confirmed uint64
 
@@ -179,6 +187,7 @@ func (l *Link) Attach(wiring Wiring) error {
 	l.puller, _ = l.lane.(transport.Puller)
 	l.sharer, _ = l.lane.(transport.Sharer)
 	l.batcher, _ = l.lane.(transport.Batcher)
+	l.device, _ = l.lane.(transport.Direct)
 	l.identity = wiring.Identity
 	l.hub.resting += l.traits.Resting
 	l.hub.links.Push(&l.in.hubNode, l)

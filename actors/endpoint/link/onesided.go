@@ -13,7 +13,7 @@ import (
 )
 
 // The calls for one-sided operations. Each is done in a view of the region if there is one,
-// and otherwise sent to the region's owner as an access.
+// and otherwise becomes an access.
 
 // Target is a place in a peer's region.
 type Target struct {
@@ -149,12 +149,14 @@ func (l *Link) startPut(ctx context.Context, to Target, data buffer.Buffer, pati
 	defer l.unlockOut()
 	frame := accessTo(wire.KindPut, to.Key, to.Offset)
 	frame.Length = uint64(length)
-	if isFlat && length <= wire.MaxInline && !confirmed && l.accessAtOnce(&frame, flat) {
+	offload := l.planOffload(to.Key, &frame, data)
+	if offload == nil && isFlat && length <= wire.MaxInline && !confirmed && l.accessAtOnce(&frame, flat) {
 		return nil, nil
 	}
 	a := l.newAccess(wire.KindPut, to.Key, to.Offset)
-	a.frame, a.buf, a.status.Len, a.answered = frame, data, length, confirmed
+	a.frame, a.buf, a.status.Len, a.answered, a.offload = frame, data, length, confirmed, offload
 	l.submit(a)
+	a.leaveCopy()
 	return a, nil
 }
 
@@ -178,6 +180,7 @@ func (l *Link) startGet(ctx context.Context, from Target, buf buffer.Buffer, pat
 	defer l.unlockOut()
 	a := l.newAccess(wire.KindGet, from.Key, from.Offset)
 	a.frame.Length, a.buf, a.status.Len = uint64(length), buf, length
+	a.offload = l.planOffload(from.Key, &a.frame, buf)
 	l.submit(a)
 	return a, nil
 }
@@ -195,7 +198,7 @@ func (l *Link) Atomic(ctx context.Context, at Target, op memory.Atomic, fetches 
 		return 0, err
 	}
 	if view == nil {
-		return l.atomicThroughOwner(ctx, at, op, fetches)
+		return l.atomicAccess(ctx, at, op, fetches)
 	}
 	old := op.Apply(view.Bytes[at.Offset:])
 	l.wroteView(view, at.Key.Region)
@@ -203,17 +206,19 @@ func (l *Link) Atomic(ctx context.Context, at Target, op memory.Atomic, fetches 
 	return old, nil
 }
 
-func (l *Link) atomicThroughOwner(ctx context.Context, at Target, op memory.Atomic, fetches bool) (uint64, error) {
+func (l *Link) atomicAccess(ctx context.Context, at Target, op memory.Atomic, fetches bool) (uint64, error) {
 	frame := accessTo(wire.KindAtomic, at.Key, at.Offset)
 	frame.Op, frame.Width, frame.Length, frame.At, frame.Fetches = op.Op, op.Width, op.Operand, op.Compare, fetches
 	l.out.mu.Lock()
-	if !fetches && l.accessAtOnce(&frame, nil) {
+	offload := l.planOffload(at.Key, &frame, buffer.Buffer{})
+	if offload == nil && !fetches && l.accessAtOnce(&frame, nil) {
 		l.out.mu.Unlock()
 		return 0, nil
 	}
 	a := l.newAccess(wire.KindAtomic, at.Key, at.Offset)
-	a.frame, a.status.Len, a.answered = frame, int(op.Width), fetches
+	a.frame, a.status.Len, a.answered, a.offload = frame, int(op.Width), fetches, offload
 	l.submit(a)
+	a.leaveCopy()
 	l.unlockOut()
 	_, err := a.await(ctx)
 	return a.value, err

@@ -94,7 +94,7 @@ func (l *Link) sendFragments(budget *int) (work int, room bool) {
 			streams.Push(&o.node, o)
 		} else {
 			l.lent = o
-			l.out.stirred = l.out.stirred || !l.out.accesses.Empty() // one may have waited for that
+			l.out.stirred = l.out.stirred || l.out.nextAccess() != nil // one may have waited for that
 		}
 	}
 	return work, true

@@ -24,6 +24,9 @@ func (l *Link) Poll(until *runtime.Completion) (work int) {
 	if !l.in.pulls.Empty() && err == nil {
 		n += l.pull()
 	}
+	if l.device != nil {
+		n += l.collectJobs()
+	}
 	l.in.polling = false
 	if err != nil {
 		l.broke(err)
@@ -141,6 +144,8 @@ func (l *Link) onFrame(kind wire.Kind, frame []byte) error {
 		return l.onResult(frame)
 	case wire.KindShare:
 		return l.onShare(frame)
+	case wire.KindExport:
+		return l.onExport(frame)
 	}
 	signal, err := wire.ParseSignal(frame)
 	if err != nil {
@@ -170,6 +175,8 @@ func (l *Link) onSignal(signal wire.Signal) error {
 		if r := l.hub.regions[signal.ID]; r != nil {
 			r.watch.touched()
 		}
+	case wire.KindWatched:
+		l.onWatched(signal.ID)
 	case wire.KindDeaf:
 		l.onDeaf()
 	case wire.KindClosing, wire.KindGoodbye, wire.KindFarewell:

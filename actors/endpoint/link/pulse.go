@@ -28,6 +28,9 @@ func (l *Link) Pulse() Pulse {
 	l.lockBoth()
 	defer l.unlockBoth()
 	pulse := Pulse{Heard: l.in.heard, Moved: l.in.moved, Moving: l.in.moving > 0, Stalls: l.out.stalls}
+	for p := range l.in.devicePulls.All {
+		pulse.Moved += uint64(p.job.Moved.Load())
+	}
 	for f := range l.allFlows {
 		pulse.Stalled = pulse.Stalled || f.balance.Tight()
 	}

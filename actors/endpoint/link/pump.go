@@ -179,7 +179,7 @@ func (l *Link) sendFrames() (work int, room bool) {
 		}
 		work, room, f = work+n, flowRoom, next
 	}
-	if room && !l.out.accesses.Empty() {
+	if room && l.out.nextAccess() != nil {
 		n, accessRoom := l.sendAccesses()
 		return work + n, accessRoom
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/weft/weft/internal/buffer"
 	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
 )
 
@@ -19,7 +20,8 @@ type Region struct {
 	hub     *Hub
 	key     wire.Key
 	buf     buffer.Buffer
-	mapping *memory.Mapping // nil unless weft allocated the memory
+	mapping *memory.Mapping     // nil unless weft allocated the memory
+	devices transport.Enrolment // nil unless there is a fabric that could reach it
 
 	// Guarded by the baton.
 	revoked error
@@ -67,6 +69,9 @@ func (h *Hub) addRegion(buf buffer.Buffer, rights wire.Rights, mapping *memory.M
 		return nil, h.err
 	}
 	h.regions[r.key.Region] = r
+	if flat, _ := buf.Flat(); h.fabric != nil && len(flat) > 0 {
+		r.devices = h.fabric.Enrol(flat, rights)
+	}
 	if r.shareable() {
 		all := slices.Clone(*h.shareable.Load())
 		h.shareable.Store(new(slices.Insert(all, after(all, memory.Address(mapping.Bytes)), r)))
@@ -146,6 +151,9 @@ func (r *Region) revoke(cause error) {
 	if r.mapping != nil {
 		r.mapping.Revoke()
 		h.shareable.Store(new(slices.DeleteFunc(slices.Clone(*h.shareable.Load()), func(other *Region) bool { return other == r })))
+	}
+	if r.devices != nil {
+		r.devices.Close()
 	}
 	r.watch.end(cause)
 

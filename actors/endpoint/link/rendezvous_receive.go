@@ -36,6 +36,7 @@ type transfer struct {
 	got, want int
 	began     time.Time            // zero unless it is timed
 	pullNode  chain.Node[transfer] // linked while it is pulled rather than sent
+	onDevice  *devicePull          // set while a device pulls it instead
 	err       error                // why it ended while claimed
 }
 
@@ -127,6 +128,7 @@ func (t *transfer) begin(r *receive) {
 	case t.want == 0:
 		t.answer(wire.KindTaken)
 		t.deliver()
+	case l.device != nil && t.pullByDevice():
 	case t.pullable():
 		t.pulled = true
 		l.in.pulls.Push(&t.pullNode, t)
@@ -207,7 +209,7 @@ func (p *path) onData(data wire.Data, payload []byte, bulk int) error {
 	switch size := len(payload) + bulk; {
 	case t == nil && data.Counted: // its withdrawal came first, on another lane
 		p.land(nowhere{}, 0, payload, bulk, true)
-	case t == nil || t.want == 0 || t.pullNode.Linked() || !fits(data, size, t.got, t.want) || data.Counted && t.pushed():
+	case t == nil || t.want == 0 || t.pullNode.Linked() || t.onDevice != nil || !fits(data, size, t.got, t.want) || data.Counted && t.pushed():
 		return fmt.Errorf("it sent a fragment of message %d that was not asked for", data.ID)
 	default:
 		t.kept = t.kept || p.number > 0
@@ -258,7 +260,15 @@ func (l *Link) onWithdraw(id uint64) {
 	if t == nil {
 		return // it was taken first
 	}
-	err := l.fault(fault.ErrWithdrawn, errCancelled)
+	if t.onDevice != nil {
+		t.onDevice.withdraw()
+	} else {
+		t.withdrawn()
+	}
+}
+
+func (t *transfer) withdrawn() {
+	err := t.flow.link.fault(fault.ErrWithdrawn, errCancelled)
 	if r := t.abort(err); r != nil {
 		r.lose(err)
 	}

@@ -22,7 +22,9 @@ var (
 func (s *send) announce(manner wire.Manner) bool {
 	l := s.flow.link
 	frame := wire.Announce{Space: s.flow.number, Manner: manner, Tag: s.status.Tag, ID: s.serial, Length: uint64(s.status.Len)}
-	if flat, ok := s.data.Flat(); ok && manner&wire.Pushed == 0 && !s.chunk && len(flat) > wire.MaxInline {
+	if l.device != nil {
+		frame.Source = s.source
+	} else if flat, ok := s.data.Flat(); ok && manner&wire.Pushed == 0 && !s.chunk && len(flat) > wire.MaxInline {
 		if s.exposure, frame.Source = l.exposeInRegion(flat, l.out.source[:0]); s.exposure != nil {
 			frame.Manner |= wire.InRegion
 		} else if l.puller != nil {
@@ -30,7 +32,9 @@ func (s *send) announce(manner wire.Manner) bool {
 		}
 	}
 	if l.lane.Send(frame.Append(l.out.head[:0]), s.header, true) == transport.Full {
-		s.revoke()
+		if l.device == nil {
+			s.revoke(false)
+		}
 		return false
 	}
 	l.out.traffic.announced(manner, s.status.Len)
@@ -47,10 +51,10 @@ func (s *send) announce(manner wire.Manner) bool {
 	return true
 }
 
-func (s *send) revoke() {
+func (s *send) revoke(pulling bool) {
 	if s.exposure != nil {
-		s.exposure.Revoke()
-		s.exposure = nil
+		s.exposure.Revoke(pulling)
+		s.exposure, s.source = nil, s.source[:0]
 	}
 }
 
@@ -65,6 +69,9 @@ func (l *Link) answered(id uint64) (*send, error) {
 	s := l.out.announced[id]
 	if id > l.out.serial || s != nil && s.stage != announced {
 		return nil, fmt.Errorf("it answered message %d out of turn", id)
+	}
+	if s != nil {
+		s.revoke(false)
 	}
 	return s, nil
 }

@@ -35,6 +35,7 @@ type send struct {
 	serial      uint64
 	stage       sendStage
 	exposure    transport.Exposure
+	source      []byte // of an exposure to a device
 	stream      outgoing
 	pendingNode chain.Node[send]
 	backlogNode chain.Node[send]
@@ -145,11 +146,15 @@ func (s *send) prepare(f *Flow, tag uint64, data buffer.Buffer, options SendOpti
 	s.flow, s.data, s.SendOptions, s.stage = f, data, options, queued
 }
 
-// submit gives s its place in the order.
+// submit gives s its place in the order. Before that, it may let go of the send lock for a while.
 func (f *Flow) submit(s *send) {
 	out := &f.link.out
+	if f.link.device != nil {
+		s.exposeToDevice()
+	}
 	for _, refusal := range [...]error{out.refusal, f.refusal} {
 		if refusal != nil {
+			s.revoke(false)
 			s.finish(fault.NotSent(refusal))
 			return
 		}
@@ -245,8 +250,8 @@ func (s *send) end(err error) {
 	} else {
 		l.stopStream(&s.stream)
 		delete(l.out.announced, s.serial)
-		s.revoke()
 	}
+	s.revoke(s.stage == announced)
 	l.out.pending.Remove(&s.pendingNode)
 	s.finish(err)
 	l.passMarkers()

@@ -34,6 +34,8 @@ func (p *path) onAccess(frame []byte, bulk int) error {
 		return l.onGet(&access)
 	case access.Kind == wire.KindAtomic:
 		return l.onAtomic(&access)
+	case access.Kind == wire.KindMap && l.device != nil:
+		return l.export(&access)
 	case access.Kind == wire.KindMap:
 		l.onMap(&access)
 	default:
@@ -182,7 +184,7 @@ func (l *Link) forsake(r *Region) {
 		s = next
 	}
 	delete(l.out.regions, r)
-	if r.shareable() {
+	if r.shareable() || l.device != nil {
 		l.signal(wire.KindRevoke, r.key.Region)
 	}
 }

@@ -72,6 +72,10 @@ func (l *Link) onShare(frame []byte) error {
 // dropView forgets a region of the peer's. It runs under both locks.
 func (l *Link) dropView(region uint64) {
 	l.lastGrant.Store(nil)
+	if g := l.out.grants[region]; g != nil {
+		g.source, g.asking = nil, nil
+		l.out.stirred = l.out.stirred || l.out.nextAccess() != nil // one may have waited for the answer
+	}
 	delete(l.out.grants, region)
 	if view := l.views[region]; view != nil {
 		delete(l.views, region)
@@ -81,7 +85,7 @@ func (l *Link) dropView(region uint64) {
 
 func (l *Link) onRevoke(region uint64) {
 	l.out.mu.Lock()
-	defer l.out.mu.Unlock()
+	defer l.unlockInPoll()
 	l.dropView(region)
 }
 
@@ -91,7 +95,7 @@ type regionExposure struct {
 	slot    uint64
 }
 
-func (e regionExposure) Revoke() {
+func (e regionExposure) Revoke(bool) {
 	e.mapping.ClearCookie(e.slot)
 	e.mapping.Leave()
 }

@@ -131,7 +131,7 @@ func (l *Link) ID() uint64 { return uint64(l.id) }
 // Snapshot describes the link.
 func (l *Link) Snapshot() Snapshot {
 	l.progress.Lock()
-	s := Snapshot{Counters: l.counters(), Fallbacks: slices.Clone(l.in.fallbacks), Landing: l.in.moving}
+	s := Snapshot{Counters: l.counters(), Fallbacks: l.fallbacks(), Landing: l.in.moving}
 	l.out.mu.Lock()
 	s.Lanes = l.lanes()
 	for f := range l.allFlows {

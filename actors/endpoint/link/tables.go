@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/weft/weft/internal/cost"
+	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
 )
 
@@ -73,6 +74,23 @@ func (l *Link) lanes() (lanes []LaneInfo) {
 			Transport: p.traits.Transport, Device: p.traits.Device, Local: p.local, Remote: p.remote,
 			Lane: p.model(), Measured: p.gauge.Measured() && !p.gauge.Fixed, Benched: !p.benchedAt.IsZero(), Carried: p.carried, Received: p.received,
 		})
+	}
+	if l.device != nil {
+		return withRails(lanes[0], l.device.Report().Rails)
+	}
+	return lanes
+}
+
+// withRails lists the parts of a device's lane as lanes.
+func withRails(whole LaneInfo, rails []transport.Rail) (lanes []LaneInfo) {
+	for _, rail := range rails {
+		part := whole
+		part.Transport, part.Device, part.Benched = rail.Transport, rail.Device, rail.Down
+		part.Carried, part.Received = whole.Carried+rail.Sent, whole.Received+rail.Received
+		if len(rails) > 1 {
+			part.Bandwidth, part.Measured = rail.Bandwidth, false
+		}
+		lanes, whole.Carried, whole.Received = append(lanes, part), 0, 0
 	}
 	return lanes
 }

@@ -58,6 +58,7 @@ func (r *Region) addWaiter(w *wordWaiter) {
 	if r.watch == nil {
 		r.watch = &watch{region: r}
 		r.watch.slot = r.hub.progress.Add(r.watch, false)
+		r.announceWatch()
 	}
 	w.watch = r.watch
 	r.watch.waiters.Push(&w.node, w)
