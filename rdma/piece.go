@@ -1,0 +1,212 @@
+//go:build linux && (amd64 || arm64) && !weft_portable
+
+package rdma
+
+import (
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/transport"
+	"github.com/weft/weft/rdma/internal/verbs"
+)
+
+// A pipe keeps this much of its rail's time in flight, within bounds, in a few pieces.
+const (
+	flightTime     = 400e-6
+	minFlight      = 512 << 10
+	maxFlight      = 8 << 20
+	piecesInFlight = 4
+)
+
+// pipe is the pair that does this side's jobs on a rail.
+type pipe struct {
+	*pair
+	pieces       [pipeDepth + 1]piece // in flight, by number
+	oldest, next uint64
+	bytes        int // of those
+	reads        int // of those, that are accesses
+	atomics      int
+	batch        []verbs.Request // not yet posted
+	stalled      time.Duration
+	refused      bool // it broke over a key, so nothing after that request was begun
+}
+
+// piece is one work request of a task.
+type piece struct {
+	task     *task
+	at, size int
+	through  *chunk // nil unless its bytes are copied
+	checking bool   // it has been done, and this request only shows that the key held to its end
+}
+
+func (p *pipe) idle() bool { return p.oldest == p.next }
+
+func (p *pipe) flight() int { return min(max(int(p.rail.rate()*flightTime), minFlight), maxFlight) }
+
+func (p *pipe) hasRoom() bool {
+	return p.err == nil && p.next-p.oldest < pipeDepth-1 && p.bytes < p.flight()
+}
+
+// largest returns the size of the largest work request.
+func (p *pipe) largest() int {
+	size := min(p.flight()/piecesInFlight, p.rail.local.MaxMessage)
+	if limit := p.lane.fabric.Settings.FragmentSize; limit > 0 {
+		return min(size, limit)
+	}
+	return size
+}
+
+// add puts t's next piece in flight.
+func (p *pipe) add(t *task) error {
+	next := piece{task: t, at: t.issued, size: min(t.size-t.issued, p.largest())}
+	request := verbs.Request{Op: operations[t.job.Verb], Operand: t.job.Operand, Compare: t.job.Compare}
+	switch {
+	case t.lease != nil:
+		request.Address, request.LKey = memory.Address(t.job.Local[next.at:]), t.lease.mrs[p.rail.index].LKey
+	case t.job.Verb == transport.Put && t.size <= p.Inline:
+		request.Address, request.Flags = memory.Address(t.job.Local), verbs.Inline
+	default:
+		through, err := p.lane.fabric.chunks.take()
+		if err != nil {
+			return err
+		}
+		if next.through, next.size = through, min(next.size, chunkSize); t.job.Verb == transport.Put {
+			copy(through.bytes, t.job.Local[next.at:][:next.size])
+		}
+		request.Address, request.LKey = memory.Address(through.bytes), through.key(p.port.device)
+	}
+	// A device may otherwise let a request overtake one that waits for an answer.
+	if !t.reads() && p.reads > 0 || t.job.Verb == transport.Put && p.atomics > 0 {
+		request.Flags |= verbs.Fence
+	}
+	request.Length = uint32(next.size)
+	t.issued, t.flying = t.issued+next.size, t.flying+1
+	p.push(next, request)
+	return nil
+}
+
+var operations = [...]verbs.Op{
+	transport.Pull: verbs.Read, transport.Get: verbs.Read, transport.Put: verbs.Write,
+	transport.FetchAdd: verbs.FetchAdd, transport.CompareAndSwap: verbs.CompareAndSwap,
+}
+
+func (p *pipe) push(next piece, request verbs.Request) {
+	t := next.task
+	request.ID, request.Flags = p.next, request.Flags|verbs.Signalled
+	request.Remote, request.RKey = t.source.Address+t.job.Offset+uint64(next.at), t.source.Keys[p.rail.index]
+	p.pieces[p.next%uint64(len(p.pieces))], p.next, p.batch = next, p.next+1, append(p.batch, request)
+	p.count(&next, 1)
+}
+
+func (p *pipe) pop() piece {
+	place := &p.pieces[p.oldest%uint64(len(p.pieces))]
+	oldest := *place
+	*place, p.oldest = piece{}, p.oldest+1
+	p.count(&oldest, -1)
+	return oldest
+}
+
+func (p *pipe) count(piece *piece, n int) {
+	switch p.bytes += n * piece.size; piece.task.job.Verb {
+	case transport.Get:
+		p.reads += n
+	case transport.FetchAdd, transport.CompareAndSwap:
+		p.atomics += n
+	}
+}
+
+func (p *pipe) flush() {
+	if batch := p.batch; len(batch) > 0 {
+		p.batch = p.batch[:0]
+		p.lane.tendLater()
+		transport.Writing()
+		p.post(batch)
+	}
+}
+
+func (p *pipe) completed(c *verbs.Completion) {
+	if p.idle() || c.ID != p.oldest {
+		return // one before it has failed
+	}
+	if c.Status != verbs.Success {
+		p.refused = p.err == nil && (c.Status == verbs.RemoteAccess || c.Status == verbs.LocalProtection)
+		return
+	}
+	transport.HasRead()
+	done := p.pop()
+	t := done.task
+	if p.stalled = 0; done.through != nil {
+		t.land(done)
+		p.lane.fabric.chunks.give(done.through)
+	}
+	if p.meets() && !done.checking && (t.size > chunkSize || t.job.Verb == transport.Pull) {
+		p.check(done)
+		return
+	}
+	if t.job.Moved.Add(int64(done.size)); t.reads() {
+		p.rail.read += uint64(done.size)
+	} else {
+		p.rail.written += uint64(done.size)
+	}
+	t.flying--
+	t.conclude()
+}
+
+// check reads a byte where a piece has been. An iWARP write completes before it has arrived, and a
+// read may go on after its key is revoked, so only this shows that either is good.
+func (p *pipe) check(done piece) {
+	sink := p.lane.fabric.sink
+	done.checking, done.through = true, nil
+	p.push(done, verbs.Request{Op: verbs.Read, Address: memory.Address(sink.bytes), LKey: sink.key(p.port.device), Length: 1})
+}
+
+// land copies what a piece has fetched.
+func (t *task) land(done piece) {
+	switch fetched := done.through.bytes[:done.size]; {
+	case t.reads():
+		copy(t.job.Local[done.at:], fetched)
+	case t.job.Verb != transport.Put:
+		t.job.Old = binary.NativeEndian.Uint64(fetched)
+	}
+}
+
+func (*pipe) receive(*chunk, int) bool { return false }
+
+func (p *pipe) failed() {
+	r, l := p.rail, p.lane
+	if r.pipe != p {
+		return // whoever is connecting it retires it
+	}
+	// An iWARP device does not say why it has hung up, and a new connection will show whether the rail works.
+	if r.pipe = nil; !p.refused && !p.meets() || p.err == errPipeStalled { //nolint:errorlint // it is never wrapped
+		r.doubt(p.err)
+	}
+	r.retiring++
+	l.background.Go(func() {
+		p.retire()
+		l.fabric.mu.Lock()
+		defer l.fabric.mu.Unlock()
+		r.retiring--
+		p.abandon()
+		l.issue()
+	})
+}
+
+// abandon fails the tasks that had pieces on a pipe that is gone.
+func (p *pipe) abandon() {
+	cause := p.rail.blame(p.err)
+	for !p.idle() {
+		lost := p.pop()
+		if lost.through != nil {
+			p.lane.fabric.chunks.give(lost.through)
+		}
+		// Doing a flag or an atomic twice could undo what its owner has made of the first time.
+		if t := lost.task; !p.refused && !t.reads() && t.size <= chunkSize {
+			p.lane.fail(fmt.Errorf("a small put or an atomic may or may not have been applied: %w", cause))
+		}
+		lost.task.flying--
+		lost.task.fail(cause)
+	}
+}
