@@ -60,6 +60,7 @@ linters:
             - github.com/weft/weft/checkpoint
             - github.com/weft/weft/observe
             - github.com/weft/weft/examples
+            - github.com/weft/weft/rdma$ # for its blank import
             - github.com/weft/weft/internal/launch # these two are leaves that know nothing of the engine
             - github.com/weft/weft/internal/reduce
             - github.com/weft/weft/internal/netns # for their tests
@@ -144,9 +145,11 @@ linters:
             - "!${base-path}/internal/perf/**"
             - "!${base-path}/internal/sim/**"
             - "!${base-path}/internal/wefttest/**"
+            - "!${base-path}/rdma/**_test.go" # which use the transport as a program would
           allow:
             - github.com/weft/weft/wire
             - github.com/weft/weft/internal/
+            - github.com/weft/weft/rdma/internal/
           deny:
             - pkg: github.com/weft/weft
               desc: runtime, transports and internal leaves import only wire and other leaves
