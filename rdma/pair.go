@@ -33,7 +33,7 @@ type pair struct {
 
 	end      packet.End
 	listener *verbs.Listener // until an iWARP connection is made
-	settled  chan struct{}   // closed once a probe has arrived, or failed
+	settled  chan struct{}   // closed once it is proven, or has failed
 	proven   bool
 	err      error // why it is broken
 }
@@ -56,7 +56,7 @@ func (r *rail) newPair(role role, depth, inline int) (*pair, error) {
 	q := &pair{QP: qp, lane: r.lane, rail: r, port: r.local.of, role: role, settled: make(chan struct{})}
 	_, _ = rand.Read(q.end.Token[:]) // never fails
 	q.end.QP, q.end.PSN = qp.Number, binary.LittleEndian.Uint32(q.end.Token[:])>>8
-	if qp.Inline < min(inline, minInline) {
+	if qp.Inline < minInline {
 		err = fmt.Errorf("%s takes %d bytes inline, and weft needs %d", d.Name, qp.Inline, minInline)
 	} else if d.IWARP && r.lane.listens {
 		if q.listener, err = verbs.Listen(r.local.Address.Addr()); err == nil {
@@ -73,7 +73,8 @@ func (r *rail) newPair(role role, depth, inline int) (*pair, error) {
 	return q, nil
 }
 
-// meets reports whether connect waits for the peer to call it too.
+// meets reports whether connect waits for the peer to call it too, as on iWARP. The side that
+// dialled must then be the first to send.
 func (q *pair) meets() bool { return q.port.device.IWARP }
 
 // retrying says how long a device sends in vain before it gives up.
@@ -120,13 +121,18 @@ func (q *pair) probe(ctx context.Context) error {
 		ID: probeID, Op: verbs.Send, Flags: verbs.Inline | verbs.Signalled, Address: memory.Address(probeRecord), Length: packet.HeaderLength,
 	}})
 	mu.Unlock()
+	return q.awaitProof(ctx)
+}
+
+// awaitProof waits until a record has passed, in either direction.
+func (q *pair) awaitProof(ctx context.Context) error {
 	select {
 	case <-q.settled:
 	case <-ctx.Done():
 		return errNoAnswer
 	}
-	mu.Lock()
-	defer mu.Unlock()
+	q.lane.fabric.mu.Lock()
+	defer q.lane.fabric.mu.Unlock()
 	return q.err
 }
 
@@ -145,13 +151,22 @@ func (q *pair) completed(c *verbs.Completion) {
 	}
 	if c.Status != verbs.Success {
 		q.fail(c.Status)
-	} else if c.ID == probeID && q.err == nil && !q.proven {
+	} else if c.ID == probeID {
+		q.prove()
+	}
+}
+
+func (q *pair) receive(buffer *chunk, length int) bool {
+	q.prove()
+	return q.role.receive(buffer, length)
+}
+
+func (q *pair) prove() {
+	if q.err == nil && !q.proven {
 		q.proven = true
 		close(q.settled)
 	}
 }
-
-func (q *pair) receive(buffer *chunk, length int) bool { return q.role.receive(buffer, length) }
 
 func (q *pair) fail(cause error) {
 	if q.err != nil {

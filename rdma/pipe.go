@@ -94,8 +94,11 @@ func (r *rail) connectPipe(request packet.Pipe, answers <-chan packet.Pipe) (_ *
 		if answer.Refused {
 			return p, errPipeRefused
 		}
-		if err := p.connect(ctx, answer.End, l.briefly()); err != nil || p.meets() {
+		if err := p.connect(ctx, answer.End, l.briefly()); err != nil {
 			return p, err
+		}
+		if p.meets() && l.listens {
+			return p, p.awaitProof(ctx)
 		}
 		return p, p.probe(ctx)
 	case <-ctx.Done():
@@ -146,14 +149,16 @@ func (r *rail) serve(old *pair, request packet.Pipe) {
 	ctx, cancel := context.WithTimeout(l.ctx, l.patience())
 	defer cancel()
 	answer := *refusalOf(request)
-	q, err := r.newPair(server{}, 1, 0)
+	q, err := r.newPair(server{}, 1, minInline)
 	if err == nil {
 		answer.End = q.end
 		if q.meets() {
 			answer.Refused = false
 			l.tellPipe(answer)
 		}
-		err = q.connect(ctx, request.End, l.briefly())
+		if err = q.connect(ctx, request.End, l.briefly()); err == nil && q.meets() && !l.listens {
+			err = q.probe(ctx)
+		}
 	}
 	l.fabric.mu.Lock()
 	kept := err == nil && l.ctx.Err() == nil
