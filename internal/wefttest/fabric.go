@@ -1,12 +1,15 @@
 package wefttest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/internal/config"
@@ -49,7 +52,16 @@ func (f Fabric) Use(t *testing.T) {
 	for name, value := range f.variables() {
 		t.Setenv(name, value)
 	}
+	if f == IWARP {
+		firstOverIWARP.Do(func() {
+			a, b := Pair(t)
+			require.NoError(t, errors.Join(a.Worker.Close(), b.Worker.Close()))
+		})
+	}
 }
+
+// librdmacm opens a device for its first connection and keeps it, so that comes before any [Guard].
+var firstOverIWARP sync.Once
 
 // The library is asked, not the kernel, so that a double of it may answer.
 var rdmaPorts = sync.OnceValues(func() ([]transport.Port, error) {

@@ -2,6 +2,8 @@
 
 package wefttest
 
+import _ "github.com/weft/weft/rdma" // as a program would
+
 // SoftRDMA reports whether the table's rows are those of the software RDMA devices.
 const SoftRDMA = true
 

@@ -104,19 +104,18 @@ int(ibv_query_port)(struct ibv_context *context, uint8_t port, struct _compat_ib
 	return query_port(context, port, (struct ibv_port_attr *)out, offsetof(struct ibv_port_attr, flags));
 }
 
-int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index, struct ibv_gid_entry *out,
-		      uint32_t flags, size_t size)
+ssize_t _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *out, size_t most, uint32_t flags,
+			     size_t size)
 {
 	LOCKED;
-	if (port != 1 || flags || size < sizeof *out)
-		return EINVAL;
-	if (index >= gid_count())
-		return ENODATA;
-	*out = (struct ibv_gid_entry){
-		.gid = gid_of(context_of(context)->device, index), .gid_index = index, .port_num = port,
-		.gid_type = model.infiniband ? IBV_GID_TYPE_IB : IBV_GID_TYPE_ROCE_V2,
-		.ndev_ifindex = model.infiniband ? 0 : if_nametoindex("lo")};
-	return 0;
+	if (flags || size != sizeof *out || most < gid_count())
+		return -EINVAL;
+	for (int i = 0; i < gid_count(); i++)
+		out[i] = (struct ibv_gid_entry){
+			.gid = gid_of(context_of(context)->device, i), .gid_index = i, .port_num = 1,
+			.gid_type = model.infiniband ? IBV_GID_TYPE_IB : IBV_GID_TYPE_ROCE_V2,
+			.ndev_ifindex = model.infiniband ? 0 : if_nametoindex("lo")};
+	return gid_count();
 }
 
 int ibv_query_pkey(struct ibv_context *context, uint8_t port, int index, __be16 *out)
