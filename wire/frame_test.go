@@ -29,6 +29,8 @@ func parse(kind Kind, frame []byte) (f appender, payload []byte, err error) {
 		f, err = ParseResult(frame)
 	case KindShare:
 		f, err = ParseShare(frame)
+	case KindExport:
+		f, err = ParseExport(frame)
 	case KindLanded:
 		f, err = ParseLanded(frame)
 	case KindDeclare:
@@ -67,6 +69,8 @@ var frames = []struct {
 	{"counted put", &Access{Kind: KindPut, Counted: true}, "15 01 00 00" + strings.Repeat("00", 56), -1},
 	{"refusal", Result{KindRefusal, 1, uint64(Misaligned)}, "1c 0100000000000000 0400000000000000", 0},
 	{"share", Share{true, 1, 2}, "1d 01 0100000000000000 0200000000000000", 0},
+	{"export", Export{false, 2 << 32, []byte{}}, "21 00 0000000002000000", MaxSource},
+	{"watched export", Export{true, 1, []byte{}}, "21 01 0100000000000000", MaxSource},
 	{"final landed", Landed{true, false, 1, 2}, "13 01 0100000000000000 0200000000000000", 0},
 	{"first landed", Landed{false, true, 1, 2}, "13 02 0100000000000000 0200000000000000", 0},
 	{"declare", Declare{FirstNamedSpace, "a"}, "11 00 1000 61", MaxSpaceName - 1},
@@ -74,6 +78,7 @@ var frames = []struct {
 	{"tight credit", Credit{1, true, 0}, "08 01 0100 0000000000000000", 0},
 	{"waive", Waive{1, 2}, "09 00 0100 0200000000000000", 0},
 	{"signal", Signal{KindFlush, 7}, "0a 0700000000000000", 0},
+	{"watched", Signal{KindWatched, 7}, "22 0700000000000000", 0},
 }
 
 func unhex(t *testing.T, text string) []byte {
@@ -99,6 +104,7 @@ func TestKindsKeepTheirNumbers(t *testing.T) {
 		KindWaive, KindFlush, KindFlushed, KindPing, KindPong, KindClosing, KindGoodbye, KindFarewell,
 		KindDeclare, KindDeclined, KindLanded, KindRate, KindPut, KindGet, KindAtomic, KindMap,
 		KindSync, KindReply, KindResult, KindRefusal, KindShare, KindRevoke, KindTouched, KindDeaf,
+		KindExport, KindWatched,
 	} {
 		require.EqualValues(t, i+1, kind)
 	}
@@ -158,6 +164,8 @@ func TestFramesAllocateNothing(t *testing.T) {
 		note(err)
 		_, _, err = ParseAnnounce(Announce{Source: []byte("source")}.Append(b[:0]))
 		note(err)
+		_, err = ParseExport(Export{Source: []byte("source")}.Append(b[:0]))
+		note(err)
 		_, err = ParseClear(Clear{}.Append(b[:0]))
 		note(err)
 		_, err = ParseCredit(Credit{}.Append(b[:0]))
@@ -178,7 +186,7 @@ func FuzzFrame(f *testing.F) {
 		f.Add(append(c.frame.Append(nil), "tail"...))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		for kind := KindEager; kind <= KindDeaf; kind++ {
+		for kind := KindEager; kind <= KindWatched; kind++ {
 			first, payload, err := parse(kind, input)
 			if err != nil {
 				require.ErrorIs(t, err, ErrMalformed)

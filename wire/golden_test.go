@@ -38,6 +38,7 @@ var goldenRecords = map[string]Record{
 	"objection":   Verdict{"not that"},
 	"join":        Join{goldenTicket.Endpoint, 1, goldenTicket.Token(1, false)},
 	"join-answer": Join{Lane: 1, Token: goldenTicket.Token(1, true)},
+	"trial":       Trial{[]byte("body"), "no"},
 }
 
 var goldenFrames = map[string]struct {
@@ -78,6 +79,8 @@ var goldenFrames = map[string]struct {
 	"revoke":             {Signal{KindRevoke, 1}, ""},
 	"touched":            {Signal{KindTouched, 1}, ""},
 	"deaf":               {Signal{KindDeaf, 0}, ""},
+	"export":             {Export{true, 1, []byte("source")}, ""},
+	"watched":            {Signal{KindWatched, 1}, ""},
 }
 
 // golden is a file of lines that each hold a name and its bytes.

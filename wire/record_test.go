@@ -22,6 +22,8 @@ var records = []Record{
 	Join{[16]byte{1}, 2, Token{3}},
 	Reject{"no"},
 	Choice{"shm"},
+	Trial{Body: []byte{1, 2, 3}},
+	Trial{[]byte{}, "no port"},
 	Verdict{},
 	Verdict{"not that one"},
 }
