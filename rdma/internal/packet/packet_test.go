@@ -3,6 +3,7 @@ package packet
 import (
 	"bytes"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,8 +111,8 @@ func codecs() map[string]codec {
 		"proposal":   message(proposal, "01 06"+portHex+endHex+zeros(3*79)),
 		"acceptance": message(acceptance, "01"+zeros(3*27)+"01"+endHex),
 		"outcome":    message(Outcome{[MaxRails]bool{true, false, true}}, "01 00 01 00"),
-		"pipe":       message(Pipe{Answer: true, Rail: 2, Attempt: 3, End: end}, "01 00 02 03"+endHex),
-		"refusal":    message(Pipe{Refused: true}, "00 01"+zeros(28)),
+		"pipe":       message(Pipe{Answer: true, Rail: 2, Attempt: 3, End: end, Accepted: true}, "01 00 02 03"+endHex+"01"),
+		"refusal":    message(Pipe{Refused: true}, "00 01"+zeros(29)),
 	}
 }
 
@@ -139,7 +140,7 @@ func TestValueCutAtAnyByteIsMalformed(t *testing.T) {
 
 func TestLaterVersionsMayAppendToAllButARecord(t *testing.T) {
 	eachCodec(t, func(t *testing.T, c codec) {
-		if longer := append(c.encoded, "news"...); c.exact {
+		if longer := slices.Concat(c.encoded, []byte("news")); c.exact {
 			_, err := c.again(longer)
 			require.ErrorIs(t, err, wire.ErrMalformed)
 		} else {

@@ -69,6 +69,7 @@ type Pipe struct {
 	Answer, Refused bool
 	Rail, Attempt   uint8
 	End             End
+	Accepted        bool // on iWARP, a second message from the side that listened: the other may now send
 }
 
 // Message is any of them.
