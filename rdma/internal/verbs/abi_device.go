@@ -9,7 +9,8 @@ import "structs"
 
 type cDevice struct {
 	_         structs.HostLayout `c:"struct ibv_device"`
-	_         [20]byte
+	_         [2]uintptr
+	_         int32
 	transport int32    `c:"transport_type"`
 	name      [64]byte `c:"name"`
 	_         [320]byte
