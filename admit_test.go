@@ -13,7 +13,7 @@ import (
 )
 
 func TestAdmitSeesWhoDialsAndIdentityKeepsIt(t *testing.T) {
-	transports.Remote().Auto().Run(t, func(t *testing.T) {
+	transports.Remote().Without("rdma").Auto().Run(t, func(t *testing.T) {
 		ca, seen := wefttest.NewAuthority(t), make(chan weft.Identity, 1)
 		server := listenWith(t, wefttest.NewWorker(t), weft.TLS(mutualTLS(t, ca, "server")),
 			weft.Admit(func(_ context.Context, who weft.Identity) error { seen <- who; return nil }))

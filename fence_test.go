@@ -130,8 +130,9 @@ func TestFenceHoldsAMappedWriteBackUntilTheActorReleasesIt(t *testing.T) {
 	})
 }
 
+// Over RDMA all accesses keep their order, so a fence has nothing to do.
 func TestFenceIsAMessageToTheActorUnlessNothingIsOutstanding(t *testing.T) {
-	bothScopes(t, transports, func(t *testing.T, a, b side, scope flushFencer, box *mailbox) {
+	bothScopes(t, transports.Without("rdma"), func(t *testing.T, a, b side, scope flushFencer, box *mailbox) {
 		r := wefttest.Registered.New(t, b.Worker, 8)
 		box.hold()
 		require.NoError(t, scope.Fence())

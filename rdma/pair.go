@@ -6,8 +6,10 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"net/netip"
+	"syscall"
 	"time"
 
 	"github.com/weft/weft/internal/memory"
@@ -91,13 +93,21 @@ func (q *pair) connect(ctx context.Context, peer packet.End, retry retrying) err
 		defer q.stopListening()
 		return q.listener.Accept(ctx, q.QP, q.end.Token, reads)
 	case q.meets():
-		return q.Dial(ctx, r.local.Address.Addr(), netip.AddrPortFrom(subnetOf(r.remote).Addr(), peer.Port), peer.Token, reads, settings.TrafficClass)
+		to := netip.AddrPortFrom(subnetOf(r.remote).Addr(), peer.Port)
+		if err := q.Dial(ctx, r.local.Address.Addr(), to, peer.Token, reads, settings.TrafficClass); err != nil {
+			return fmt.Errorf("%w (%w)", errNoAnswer, err)
+		}
+		return nil
 	}
-	return q.Connect(verbs.Path{
+	err := q.Connect(verbs.Path{
 		Local: r.local.Port, Remote: verbs.Port{LID: r.remote.LID, GID: netip.AddrFrom16(r.remote.GID), MTU: int(r.remote.MTU)},
 		RemoteQP: peer.QP, PSN: q.end.PSN, RemotePSN: peer.PSN, Reads: reads, Retries: retry.tries, Timeout: retry.every,
 		ServiceLevel: settings.ServiceLevel, TrafficClass: settings.TrafficClass,
 	})
+	if errors.Is(err, syscall.ETIMEDOUT) || errors.Is(err, syscall.ENETUNREACH) || errors.Is(err, syscall.EHOSTUNREACH) {
+		return fmt.Errorf("%w (%w)", errNoAnswer, err) // RoCE has looked for the peer's Ethernet address
+	}
+	return err
 }
 
 func (q *pair) stopListening() {

@@ -39,6 +39,7 @@ type piping struct {
 
 	served    *pair // the other end of the peer's pipe
 	answering bool
+	accepted  chan packet.Pipe // for that
 
 	read, written uint64
 }
@@ -58,7 +59,7 @@ func (r *rail) wantPipe() {
 	if r.pipe != nil || r.connecting || l.ctx.Err() != nil || r.local.of.down != nil || r.doubted != nil && time.Since(r.doubtedAt) < doubtTime {
 		return
 	}
-	r.connecting, r.attempt, r.answers = true, r.attempt+1, make(chan packet.Pipe, 1)
+	r.connecting, r.attempt, r.answers = true, r.attempt+1, make(chan packet.Pipe, 2)
 	request, answers := packet.Pipe{Rail: uint8(r.index), Attempt: r.attempt}, r.answers
 	l.background.Go(func() {
 		p, err := r.connectPipe(request, answers)
@@ -97,12 +98,31 @@ func (r *rail) connectPipe(request packet.Pipe, answers <-chan packet.Pipe) (_ *
 		if err := p.connect(ctx, answer.End, l.briefly()); err != nil {
 			return p, err
 		}
-		if p.meets() && l.listens {
-			return p, p.awaitProof(ctx)
+		if p.meets() {
+			return p, p.greet(ctx, request, answers)
 		}
 		return p, p.probe(ctx)
 	case <-ctx.Done():
 		return p, errNoAnswer
+	}
+}
+
+// greet follows an iWARP connection, on which the side that dialled must send first. Soft-iWARP
+// overlooks what arrives while it is still accepting, so that side waits to be told.
+func (q *pair) greet(ctx context.Context, told packet.Pipe, heard <-chan packet.Pipe) error {
+	if told.Accepted = true; q.lane.listens {
+		q.lane.tellPipe(told)
+		return q.awaitProof(ctx)
+	}
+	for {
+		select {
+		case message := <-heard:
+			if message.Accepted {
+				return q.probe(ctx)
+			}
+		case <-ctx.Done():
+			return errNoAnswer
+		}
 	}
 }
 
@@ -126,13 +146,15 @@ func (l *lane) hearPipe(body []byte) {
 	switch r := l.rails[message.Rail]; {
 	case message.Answer && message.Attempt == r.attempt && len(r.answers) < cap(r.answers):
 		r.answers <- message
-	case message.Answer || l.ctx.Err() != nil || len(l.out.controls) > 2*packet.MaxRails:
+	case !message.Answer && message.Accepted && len(r.accepted) < cap(r.accepted):
+		r.accepted <- message
+	case message.Answer || message.Accepted || l.ctx.Err() != nil || len(l.out.controls) > 2*packet.MaxRails:
 	case r.answering:
 		l.out.controls = append(l.out.controls, control{packet.KindPipe, packet.Encode(refusalOf(message))})
 	default:
-		old := r.served
-		r.served, r.answering = nil, true
-		l.background.Go(func() { r.serve(old, message) })
+		old, accepted := r.served, make(chan packet.Pipe, 1)
+		r.served, r.answering, r.accepted = nil, true, accepted
+		l.background.Go(func() { r.serve(old, message, accepted) })
 	}
 }
 
@@ -141,7 +163,7 @@ func refusalOf(request packet.Pipe) *packet.Pipe {
 }
 
 // serve replaces the other end of the peer's pipe.
-func (r *rail) serve(old *pair, request packet.Pipe) {
+func (r *rail) serve(old *pair, request packet.Pipe, accepted <-chan packet.Pipe) {
 	l := r.lane
 	if old != nil {
 		old.retire()
@@ -156,8 +178,8 @@ func (r *rail) serve(old *pair, request packet.Pipe) {
 			answer.Refused = false
 			l.tellPipe(answer)
 		}
-		if err = q.connect(ctx, request.End, l.briefly()); err == nil && q.meets() && !l.listens {
-			err = q.probe(ctx)
+		if err = q.connect(ctx, request.End, l.briefly()); err == nil && q.meets() {
+			err = q.greet(ctx, answer, accepted)
 		}
 	}
 	l.fabric.mu.Lock()

@@ -48,7 +48,10 @@ func (w *sendWindow) hear(acked, limit uint32) bool {
 	}
 	// A header is overtaken by a window of records at most, so after that none is old enough.
 	w.waiving = w.waiving && before(acked, w.waivedAt+2*maxWindow)
-	if before(w.limit, limit) && (!w.waiving || !before(acked, w.waivedAt)) {
+	if rest := w.waivedAt + baseWindow; w.waiving && before(acked, w.waivedAt) && before(rest, limit) {
+		limit = rest
+	}
+	if before(w.limit, limit) {
 		w.limit = limit
 	}
 	return true

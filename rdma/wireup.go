@@ -20,7 +20,7 @@ const railGrace = 1500 * time.Millisecond
 
 var (
 	errPlaintext = errors.New("it cannot be encrypted, and TLS is in use")
-	errNoAnswer  = errors.New("the peer's port does not answer; it may be on another fabric")
+	errNoAnswer  = errors.New("the peer's port does not answer; it may be on another fabric; see weft info on both hosts")
 	errNoRoute   = errors.New("the peer is on another fabric: no two ports have the same link layer, partition and address family; see weft info on both hosts")
 	errPeerSide  = errors.New("the peer could not use its port")
 )
@@ -183,7 +183,7 @@ func (c *candidate) Respond(ctx context.Context, question []byte) ([]byte, error
 			return errPeerSide
 		}
 		if err := r.pair.connect(ctx, acceptance.Rails[r.index].End, r.retrying()); err != nil {
-			return fmt.Errorf("%w (%w)", errNoAnswer, err)
+			return err
 		}
 		return r.pair.probe(ctx)
 	})

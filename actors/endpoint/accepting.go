@@ -21,7 +21,9 @@ type accepting struct {
 
 	hello   *wire.Hello
 	dialect wire.Dialect
-	secret  []byte // that the dialler has proved
+	secret  []byte   // that the dialler has proved
+	missing []string // why each transport could not be offered, after its name
+	leftOut []string // those of them that are better than the one chosen
 }
 
 func (a *accepting) next(done stepDone) step {
@@ -41,6 +43,9 @@ func (a *accepting) after(done stepDone) step {
 	case makeOffers:
 		if len(done.welcome.Offers) == 0 {
 			return reject{fmt.Sprint("no transport works: ", done.err)}
+		}
+		if done.err != nil {
+			a.missing = strings.Split(done.err.Error(), "\n")
 		}
 		if done.welcome.Dialect = a.dialect; a.secret != nil {
 			done.welcome.Proof = wire.Prove(a.secret, *a.hello, a.challenge, true)
@@ -70,7 +75,7 @@ func (a *accepting) after(done stepDone) step {
 	case exchange:
 		return a.hear(last.say, done.heard)
 	default:
-		return establish{}
+		return establish{leftOut: a.leftOut}
 	}
 }
 
@@ -91,11 +96,21 @@ func (a *accepting) hear(said, heard wire.Record) step {
 		}
 	case wire.Choice:
 		if i := slices.Index(a.transports, heard.Transport); i >= 0 && said != nil && !challenged {
+			a.leftOut = a.missingAmong(a.transports[:i])
 			a.transports = slices.Delete(slices.Clone(a.transports), i, i+1)
 			return confirm{heard.Transport}
 		}
 	}
 	return a.lost(unexpected(heard))
+}
+
+func (a *accepting) missingAmong(transports []string) (reasons []string) {
+	for _, reason := range a.missing {
+		if name, _, _ := strings.Cut(reason, ":"); slices.Contains(transports, name) {
+			reasons = append(reasons, reason)
+		}
+	}
+	return reasons
 }
 
 func (a *accepting) greet(hello wire.Hello) step {

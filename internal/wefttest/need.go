@@ -10,7 +10,7 @@ const noSkipVariable = "WEFT_TEST_NO_SKIP"
 
 // Need skips a test if the machine lacks what it names. With WEFT_TEST_NO_SKIP=1 it fails the
 // test instead, so that a machine meant to run everything cannot pass by skipping.
-func Need(t *testing.T, what string, have bool) {
+func Need(t testing.TB, what string, have bool) {
 	t.Helper()
 	switch {
 	case have:

@@ -52,8 +52,11 @@ func (table Table) Where(keep func(Row) bool) Table {
 }
 
 // Remote returns the rows that join two different workers.
-func (table Table) Remote() Table {
-	return table.Where(func(row Row) bool { return row.Transport != "self" })
+func (table Table) Remote() Table { return table.Without("self") }
+
+// Without returns the rows of all other transports.
+func (table Table) Without(transport string) Table {
+	return table.Where(func(row Row) bool { return row.Transport != transport })
 }
 
 // Only returns the rows of one transport.
