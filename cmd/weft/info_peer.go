@@ -15,9 +15,10 @@ import (
 const laneSettling = 200 * time.Millisecond
 
 type peerInfo struct {
-	Address   string         `json:"address"`
-	Lanes     []laneInfo     `json:"lanes"`
-	Protocols []protocolInfo `json:"protocols"`
+	Address   string          `json:"address"`
+	Lanes     []laneInfo      `json:"lanes"`
+	Protocols []protocolInfo  `json:"protocols"`
+	Fallbacks []perf.Fallback `json:"fallbacks,omitempty"`
 }
 
 type laneInfo struct {
@@ -59,7 +60,7 @@ func askPeer(ctx context.Context, text string) (*peerInfo, error) {
 	for known := 0; len(peer.Lanes()) > known; time.Sleep(laneSettling) {
 		known = len(peer.Lanes())
 	}
-	info := &peerInfo{address, describeLanes(peer), describeProtocols(peer)}
+	info := &peerInfo{address, describeLanes(peer), describeProtocols(peer), perf.PathTo(peer).Fallbacks}
 	return info, peer.Shutdown(ctx)
 }
 
@@ -91,6 +92,7 @@ func (p *peerInfo) print(table io.Writer) {
 		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", i, l.Transport, cmp.Or(l.Device, "-"), l.Local, l.Remote, l.Latency, l.Overhead, bandwidth)
 	}
+	printFallbacks(table, p.Fallbacks)
 	fmt.Fprintln(table, "\nFROM\tTO\tPROTOCOL\tTIME OF SMALLEST\tTIME OF LARGEST")
 	for _, r := range p.Protocols {
 		to, toTime := "-", "-"

@@ -14,6 +14,7 @@ import (
 func TestInfoSaysWhyATransportIsUnusableAndWhereSettingsComeFrom(t *testing.T) {
 	printed := succeed(t, tool(t, "WEFT_TRANSPORTS=^shm", "info"))
 	require.Regexp(t, `(?m)^shm +no +left out by WEFT_TRANSPORTS$`, printed)
+	require.Regexp(t, `(?m)^rdma +no +\S`, printed)
 	require.Regexp(t, `(?m)^tcp +yes `, printed)
 	require.Contains(t, printed, "127.0.0.1")
 	require.Regexp(t, `(?m)^Reductions: (AVX|NEON|portable)`, printed)

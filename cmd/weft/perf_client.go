@@ -54,6 +54,7 @@ func printRows(out io.Writer, rows []perf.Row, asJSON bool, measure func(perf.Ro
 		}
 	}
 	if !asJSON {
+		table.end(results[len(results)-1].Path)
 		return nil
 	}
 	return jsonEncoder(out).Encode(results)

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,6 +50,29 @@ func (t *perfTable) addCollective(r perf.Result) {
 	}
 	fmt.Fprintf(t.out, collectiveColumns, r.Test, r.Transport, r.Ranks, perf.FormatSize(r.Size), r.Iterations,
 		decimal(r.Calls.Mean, 3), decimal(r.Calls.Min, 3), decimal(r.Calls.Max, 3), decimal(r.Calls.Allocations, 2))
+}
+
+// end names the rails, if it was RDMA, and whatever faster way did not work.
+func (t *perfTable) end(path perf.Path) {
+	if slices.ContainsFunc(path.Lanes, func(l perf.Lane) bool { return l.Transport == "rdma" }) {
+		var names []string
+		for _, lane := range path.Lanes {
+			name := strings.TrimSpace(lane.Transport + " " + lane.Device)
+			if lane.Dropped {
+				name += " (dropped)"
+			}
+			names = append(names, name)
+		}
+		fmt.Fprintln(t.out, "lanes:", strings.Join(names, ", "))
+	}
+	printFallbacks(t.out, path.Fallbacks)
+}
+
+// printFallbacks quotes each reason, since a peer may have chosen some of it.
+func printFallbacks(out io.Writer, fallbacks []perf.Fallback) {
+	for _, f := range fallbacks {
+		fmt.Fprintf(out, "fell back from %s (%d×): %q\n", f.From, f.Count, f.Reason)
+	}
 }
 
 func decimal(value float64, places int) string { return strconv.FormatFloat(value, 'f', places, 64) }

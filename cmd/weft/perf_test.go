@@ -18,6 +18,9 @@ import (
 
 func TestEveryTestVerifiesOnEveryTransport(t *testing.T) {
 	for _, transport := range decoded[hostInfo](t, tool(t, "WEFT_TRANSPORTS=^self", "info", "--json")).Transports {
+		if transport.Name == "rdma" { // it has tests of its own, in the guest
+			continue
+		}
 		for _, progress := range []string{"auto", "pinned"} {
 			t.Run(transport.Name+"/"+progress, func(t *testing.T) {
 				if transport.Unusable != "" {
@@ -69,9 +72,9 @@ func TestPairsAreAddedUp(t *testing.T) {
 }
 
 // listen starts a server, which ends with the test at the latest.
-func listen(t *testing.T) (server *exec.Cmd, address string) {
+func listen(t *testing.T, settings ...string) (server *exec.Cmd, address string) {
 	t.Helper()
-	server = tool(t, "", "perf", "--listen", "127.0.0.1:0")
+	server = tool(t, strings.Join(settings, " "), "perf", "--listen", "127.0.0.1:0")
 	stdout, err := server.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, server.Start())
@@ -86,7 +89,7 @@ tag_lat +\w+ +512K +7 +[\d.]+ +[\d.]+
 tag_lat +\w+ +1M +7 +[\d.]+ +[\d.]+
 tag_bw +\w+ +512K +7 +\d+ +[\d.]+
 tag_bw +\w+ +1M +7 +\d+ +[\d.]+
-$`, printed)
+(fell back .*\n)*$`, printed)
 }
 
 func TestServerOutlivesAKilledClientAndEndsOnInterrupt(t *testing.T) {

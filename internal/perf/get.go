@@ -44,7 +44,11 @@ func getMany(ctx context.Context, l *leader) error {
 	}
 	inboxes := [][]byte{l.inbox}
 	for len(inboxes) < min(maxWindow, maxWindowBytes/max(l.row.Size, 1)) {
-		inboxes = append(inboxes, make([]byte, l.row.Size))
+		inbox, err := l.newInbox(l.row.Size)
+		if err != nil {
+			return err
+		}
+		inboxes = append(inboxes, inbox)
 	}
 	var requests [maxWindow]*weft.Request
 	return l.eachBatch(ctx, func(count int) (failure error) {

@@ -29,6 +29,26 @@ func ParseMemory(text string) (Memory, error) {
 	return memory, nil
 }
 
+// newBuffer returns memory that lasts until the row ends.
+func (s *side) newBuffer(size int, kind Memory) ([]byte, error) {
+	if kind != Alloc {
+		return make([]byte, size), nil
+	}
+	region, err := s.newRegion(size)
+	if err != nil {
+		return nil, err
+	}
+	return region.Bytes()[:size], nil
+}
+
+// newInbox returns a buffer for bytes to land in. Only RDMA minds its kind, since it registers the heap for each transfer.
+func (s *side) newInbox(size int) ([]byte, error) {
+	if s.peer.Transport() == "rdma" {
+		return s.newBuffer(size, s.memory)
+	}
+	return s.newBuffer(size, Heap)
+}
+
 // newRegion returns at least size zero bytes, which last until the row ends.
 func (s *side) newRegion(size int) (region *weft.Region, err error) {
 	size = max(size, wordSize)

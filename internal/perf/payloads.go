@@ -22,9 +22,9 @@ type payloads struct {
 	mismatch       error // the first
 }
 
-// newPayloads fills random, which is longer than a message by distinctPayloads.
-func newPayloads(random []byte, verify bool) payloads {
-	p := payloads{inbox: make([]byte, len(random)-distinctPayloads), random: random, verify: verify}
+// newPayloads fills random, which is longer than inbox by distinctPayloads.
+func newPayloads(inbox, random []byte, verify bool) payloads {
+	p := payloads{inbox: inbox, random: random, verify: verify}
 	_, _ = rand.NewChaCha8([32]byte{}).Read(p.random)
 	copy(p.inbox, p.random) // faults its pages in before any clock runs
 	return p

@@ -16,6 +16,7 @@ type Result struct {
 	Latency    *Latency    `json:"latency,omitempty"`
 	Throughput *Throughput `json:"throughput,omitempty"`
 	Calls      *Calls      `json:"calls,omitempty"`
+	Path
 }
 
 // Latency is the time that one message takes, in microseconds.
@@ -33,7 +34,7 @@ type Throughput struct {
 func (l *leader) result() Result {
 	result := Result{
 		Test: l.row.Test.Name, Transport: l.peer.Transport(), Memory: l.memory, Pairs: 1, Size: l.row.Size,
-		Iterations: l.iterations, Seconds: l.elapsed.Seconds(), Verified: l.row.Verify,
+		Iterations: l.iterations, Seconds: l.elapsed.Seconds(), Verified: l.row.Verify, Path: PathTo(l.peer),
 	}
 	if l.samples.total == 0 {
 		rate := float64(result.Iterations) / result.Seconds

@@ -10,7 +10,7 @@ const (
 
 // timeEach returns a loop that samples the time of operation: of several at once if it is that short.
 func (l *leader) timeEach(operation func() error) batchLoop {
-	if l.memory == Alloc && l.peer.Transport() != "tcp" && l.row.Size <= maxShortSize {
+	if over := l.peer.Transport(); l.memory == Alloc && (over == "shm" || over == "self") && l.row.Size <= maxShortSize {
 		l.legs = groupLength
 	}
 	return func(count int) error {

@@ -17,14 +17,13 @@ type batchLoop func(count int) error
 // prepare makes the buffers for a row. They are good until release.
 func (s *side) prepare(row rowRequest) error {
 	s.memory = row.Memory
-	length := row.Size + distinctPayloads
-	if s.memory != Alloc {
-		s.payloads = newPayloads(make([]byte, length), row.Verify)
-		return nil
+	random, err := s.newBuffer(row.Size+distinctPayloads, s.memory)
+	if err != nil {
+		return err
 	}
-	region, err := s.newRegion(length)
+	inbox, err := s.newInbox(row.Size)
 	if err == nil {
-		s.payloads = newPayloads(region.Bytes(), row.Verify)
+		s.payloads = newPayloads(inbox, random, row.Verify)
 	}
 	return err
 }
