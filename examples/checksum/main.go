@@ -17,6 +17,7 @@ import (
 	"syscall"
 
 	"github.com/weft/weft"
+	_ "github.com/weft/weft/rdma" // adds the transport
 )
 
 // A file travels in pieces. The last is tagged as its end, and the worker answers that with the sum.

@@ -11,6 +11,7 @@ import (
 type plan struct {
 	pace
 	transport        string
+	serverDevices    string
 	duration         time.Duration
 	servers, clients int
 	seed             uint64

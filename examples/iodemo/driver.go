@@ -27,7 +27,10 @@ type driver struct {
 
 func newDriver(p plan) *driver {
 	// The secret keeps out whoever else comes by a port that a killed server had.
-	env := append(os.Environ(), "WEFT_TRANSPORTS="+p.transport, "WEFT_NET_DEVICES=lo,lo0,Loopback Pseudo-Interface 1", "WEFT_SECRET_FILE=", "WEFT_SECRET="+rand.Text())
+	env := append(os.Environ(), "WEFT_TRANSPORTS="+p.transport, "WEFT_SECRET_FILE=", "WEFT_SECRET="+rand.Text())
+	if p.transport != "rdma" { // which has no loopback device
+		env = append(env, "WEFT_NET_DEVICES=lo,lo0,Loopback Pseudo-Interface 1")
+	}
 	d := &driver{plan: p, env: env, events: make(chan event, 1024)}
 	if p.transport == "self" {
 		d.roles = []*role{{name: "node", serves: true, calls: true, steady: true}}

@@ -14,8 +14,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
+
+	_ "github.com/weft/weft/rdma" // adds the transport
 )
 
 // pace is the timing that a driver and its nodes share.
@@ -66,14 +69,15 @@ func chaosCommand(ctx context.Context, args []string) error {
 	var p plan
 	flags := flag.NewFlagSet("iodemo chaos", flag.ExitOnError)
 	p.addFlags(flags)
-	flags.StringVar(&p.transport, "transport", "tcp", "shm, tcp or self")
+	flags.StringVar(&p.transport, "transport", "tcp", "shm, rdma, tcp or self")
+	flags.StringVar(&p.serverDevices, "server-devices", "", "with rdma, the servers' WEFT_NET_DEVICES, if the clients' is not to apply")
 	flags.DurationVar(&p.duration, "duration", time.Minute, "how long faults go on; the checks add a few seconds")
 	flags.IntVar(&p.servers, "servers", 3, "how many servers, at least 2")
 	flags.IntVar(&p.clients, "clients", 3, "how many clients, at least 2")
 	flags.Uint64Var(&p.seed, "seed", rand.Uint64N(1e9), "chooses the faults") //nolint:gosec // no secret
 	flags.BoolVar(&p.verbose, "v", false, "print each fault and wait")
 	_ = flags.Parse(args) // exits on an error
-	known := p.transport == "shm" || p.transport == "tcp" || p.transport == "self"
+	known := slices.Contains([]string{"shm", "rdma", "tcp", "self"}, p.transport)
 	if !known || flags.NArg() > 0 || min(p.servers, p.clients) < 2 || min(p.pause, p.timeout, p.duration) <= 0 {
 		flags.Usage()
 		os.Exit(2)

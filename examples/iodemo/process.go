@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
 )
 
@@ -46,6 +47,9 @@ func (r *role) start(p plan, env []string, events chan<- event) error {
 		cmd.Args = append(cmd.Args, "-listen", "127.0.0.1:0")
 	}
 	cmd.Env, cmd.Stderr = env, os.Stderr
+	if r.serves && p.transport == "rdma" && p.serverDevices != "" {
+		cmd.Env = append(slices.Clip(env), "WEFT_NET_DEVICES="+p.serverDevices)
+	}
 	orders, err := cmd.StdinPipe()
 	if err != nil {
 		return err

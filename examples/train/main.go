@@ -19,6 +19,7 @@ import (
 	"github.com/weft/weft"
 	"github.com/weft/weft/checkpoint"
 	"github.com/weft/weft/group"
+	_ "github.com/weft/weft/rdma" // adds the transport
 )
 
 type settings struct {
