@@ -35,11 +35,14 @@ type pipe struct {
 
 // piece is one work request of a task.
 type piece struct {
-	task     *task
-	at, size int
-	through  *chunk // nil unless its bytes are copied
-	checking bool   // it has been done, and this request only shows that the key held to its end
+	task      *task
+	at, size  int
+	through   *chunk // nil unless its bytes are copied
+	checking  bool   // it has been done, and this request only shows that the key held to its end
+	completed bool
 }
+
+func (p *pipe) at(number uint64) *piece { return &p.pieces[number%uint64(len(p.pieces))] }
 
 func (p *pipe) idle() bool { return p.oldest == p.next }
 
@@ -96,12 +99,12 @@ func (p *pipe) push(next piece, request verbs.Request) {
 	t := next.task
 	request.ID, request.Flags = p.next, request.Flags|verbs.Signalled
 	request.Remote, request.RKey = t.source.Address+t.job.Offset+uint64(next.at), t.source.Keys[p.rail.index]
-	p.pieces[p.next%uint64(len(p.pieces))], p.next, p.batch = next, p.next+1, append(p.batch, request)
+	*p.at(p.next), p.next, p.batch = next, p.next+1, append(p.batch, request)
 	p.count(&next, 1)
 }
 
 func (p *pipe) pop() piece {
-	place := &p.pieces[p.oldest%uint64(len(p.pieces))]
+	place := p.at(p.oldest)
 	oldest := *place
 	*place, p.oldest = piece{}, p.oldest+1
 	p.count(&oldest, -1)
@@ -127,15 +130,23 @@ func (p *pipe) flush() {
 }
 
 func (p *pipe) completed(c *verbs.Completion) {
-	if p.idle() || c.ID != p.oldest {
-		return // one before it has failed
+	if c.ID < p.oldest || c.ID >= p.next {
+		return
 	}
 	if c.Status != verbs.Success {
-		p.refused = p.err == nil && (c.Status == verbs.RemoteAccess || c.Status == verbs.LocalProtection)
+		if p.err == nil && c.ID == p.oldest {
+			p.refused = c.Status == verbs.RemoteAccess || c.Status == verbs.LocalProtection
+		}
 		return
 	}
 	transport.HasRead()
-	done := p.pop()
+	// Soft-iWARP lets a write complete before a read that was posted earlier.
+	for p.at(c.ID).completed = true; !p.idle() && p.at(p.oldest).completed; {
+		p.finish(p.pop())
+	}
+}
+
+func (p *pipe) finish(done piece) {
 	t := done.task
 	if p.stalled = 0; done.through != nil {
 		t.land(done)
@@ -158,7 +169,7 @@ func (p *pipe) completed(c *verbs.Completion) {
 // read may go on after its key is revoked, so only this shows that either is good.
 func (p *pipe) check(done piece) {
 	sink := p.lane.fabric.sink
-	done.checking, done.through = true, nil
+	done.checking, done.completed, done.through = true, false, nil
 	p.push(done, verbs.Request{Op: verbs.Read, Address: memory.Address(sink.bytes), LKey: sink.key(p.port.device), Length: 1})
 }
 
