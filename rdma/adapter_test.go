@@ -76,7 +76,7 @@ func TestTrafficOutlivesADeviceThatIsRemoved(t *testing.T) {
 	a, b := twoRails(t)
 	trafficOutlives(t, a, b, func() { library.Remove(1) })
 	require.Equal(t, "rxe3:1", a.Lanes()[0].Device)
-	require.Contains(t, reasons(a), "removed")
+	require.Contains(t, reasons(a), "an RDMA rail: on rxe1:1")
 }
 
 func TestABusyPeerWritesIntoARingAndWakesAReceiverThatHasLeftIt(t *testing.T) {

@@ -20,7 +20,7 @@ const (
 	wireLatency  = time.Microsecond
 	hopLatency   = 20 * time.Nanosecond // for each unit of NUMA distance beyond the nearest
 	nearest      = 10
-	queuesMemory = 16 << 10
+	queuesMemory = 16 << 10 // of a rail's three queue pairs
 )
 
 // lane is all that joins two workers over RDMA. Frames travel as a byte stream, cut into numbered

@@ -3,6 +3,8 @@
 package rdma
 
 import (
+	"cmp"
+
 	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/rdma/internal/packet"
@@ -14,14 +16,14 @@ type keys [packet.MaxRails]*verbs.MR
 
 // keysOn gets a key for each rail whose device is there. After an error it returns those that it got.
 func keysOn(rails []*rail, get func(*device) (*verbs.MR, error)) (k keys, err error) {
-	for i, r := range rails {
-		for j := range i {
-			if k[j] != nil && rails[j].device() == r.device() {
-				k[i] = k[j]
+	for _, r := range rails {
+		for _, earlier := range rails[:r.index] {
+			if earlier.device() == r.device() {
+				k[r.index] = cmp.Or(k[r.index], k[earlier.index])
 			}
 		}
-		if k[i] == nil && r.leftOut == nil && !r.device().Lost() {
-			if k[i], err = get(r.device()); err != nil {
+		if k[r.index] == nil && r.leftOut == nil && !r.device().Lost() {
+			if k[r.index], err = get(r.device()); err != nil {
 				break
 			}
 		}

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// Records up to a ring's slot go inline where the device allows. Notes and the like must.
-	wantInline = slotSize - 36 // which leaves common devices whole work requests of 256 bytes
+	// Small records go inline where the device allows. Notes and the like must.
+	wantInline = 128 - 36 // which leaves common devices whole work requests of 128 bytes
 	minInline  = 48
 
 	probeID = receiveBit - 1
