@@ -32,9 +32,16 @@ func (d *Device) address(p *Port, wish int) error {
 	if err != nil {
 		return err
 	}
-	table := make([]gid, len(entries))
+	table, known := make([]gid, len(entries)), map[int]netDevice{0: {}}
 	for i, e := range entries {
-		table[i] = gid{int(e.index), netip.AddrFrom16(e.gid), e.kind == gidRoCEv2, netDeviceOf(e, p.Link, devices)}
+		behind := netDeviceOf(e, p.Link, devices)
+		if _, ok := known[behind.index]; !ok {
+			if err := behind.readAddresses(); err != nil {
+				return err
+			}
+			known[behind.index] = behind
+		}
+		table[i] = gid{int(e.index), netip.AddrFrom16(e.gid), e.kind == gidRoCEv2, known[behind.index]}
 	}
 	return p.chooseAddress(table, wish)
 }

@@ -24,17 +24,19 @@ func netDevices() ([]netDevice, error) {
 	devices := make([]netDevice, len(interfaces))
 	for i, found := range interfaces {
 		devices[i] = netDevice{index: found.Index, name: found.Name, hardware: found.HardwareAddr}
-		addresses, err := found.Addrs()
-		if err != nil {
-			return nil, err
-		}
-		for _, address := range addresses {
-			if prefix, err := netip.ParsePrefix(address.String()); err == nil {
-				devices[i].addresses = append(devices[i].addresses, prefix)
-			}
-		}
 	}
 	return devices, nil
+}
+
+// readAddresses goes through those of the whole host, which may have hundreds of devices.
+func (d *netDevice) readAddresses() error {
+	addresses, err := (&net.Interface{Index: d.index}).Addrs()
+	for _, address := range addresses {
+		if prefix, err := netip.ParsePrefix(address.String()); err == nil {
+			d.addresses = append(d.addresses, prefix)
+		}
+	}
+	return err
 }
 
 // netDeviceOf finds the interface behind a GID. Where the kernel names none, the
