@@ -36,7 +36,10 @@ type Driver interface {
 
 	// NewStream returns a queue that waits for no other. It lasts until Close.
 	NewStream() (Stream, error)
-	// Copy queues a copy. Each address is a device's, an imported one, or from AllocHost.
+	// Befriend lets Copy read the memory of another open device of this back end, over a direct link
+	// if there is one. It may be repeated, and uses only what never changes of other.
+	Befriend(other Driver) error
+	// Copy queues a copy. Each address is this device's, a friend's, an imported one, or from AllocHost.
 	Copy(s Stream, dst, src uintptr, n int) error
 	// Mark queues an event behind all that is in a stream, which may be the program's.
 	Mark(s Stream) (Event, error)
