@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/weft/weft"
+	"github.com/weft/weft/checkpoint/internal/memory"
 	"github.com/weft/weft/group"
 )
 
@@ -19,7 +21,7 @@ type Saving struct {
 
 // StartSave is [Folder.Save] in the background, for as long as ctx lasts. It returns once it has
 // copied what this rank must write: the caller may then change its state and go on with collectives.
-// The Folder keeps the copy's memory for the next time.
+// The copy is in host memory, which the Folder keeps for the next time.
 //
 // Wait for the save before g is reformed, grown, migrated or closed, or it may fail.
 func (f *Folder) StartSave(ctx context.Context, g *group.Group, pieces ...Piece) *Saving {
@@ -32,12 +34,14 @@ func (f *Folder) StartSave(ctx context.Context, g *group.Group, pieces ...Piece)
 		return saving
 	}
 
-	s := f.newSave(g, pieces)
+	s := f.newSave(ctx, g, pieces)
 	s.g = aside
 	if f.background != nil {
 		saving.snapshot, f.background.snapshot = f.background.snapshot, nil
 	}
-	saving.snapshot = detach(s.portions, saving.snapshot)
+	if s.invalid == nil { // a failure here must still go through run, which tells the other ranks
+		saving.snapshot, s.invalid = detach(s.portions, saving.snapshot)
+	}
 	f.background = saving
 	go func() {
 		defer close(saving.done)
@@ -57,13 +61,17 @@ func (s *Saving) Wait() (name string, err error) {
 func (s *Saving) Done() <-chan struct{} { return s.done }
 
 // detach points portions at a copy of their data, which it makes in spare if that is large enough.
-func detach(portions []portion, spare []byte) []byte {
+func detach(portions []portion, spare []byte) ([]byte, error) {
 	snapshot := slices.Grow(spare[:0], int(sizeOf(portions)))
 	for i, p := range portions {
-		snapshot = append(snapshot, p.data...)
-		portions[i].data = snapshot[len(snapshot)-len(p.data):]
+		at := len(snapshot)
+		snapshot = snapshot[:at+int(p.data.Size())]
+		if err := p.data.Get(snapshot[at:]); err != nil {
+			return snapshot, inPiece(p.label, err)
+		}
+		portions[i].data = memory.Of(weft.Bytes(snapshot[at:]))
 	}
-	return snapshot
+	return snapshot, nil
 }
 
 // awaitBackground keeps a save or restore from discarding the one before it as unfinished.

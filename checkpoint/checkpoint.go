@@ -74,7 +74,7 @@ func (c *Checkpoint) Len(rank int, name string) (int, error) {
 }
 
 // Read fills pieces, the own ones from the old rank given. It is no collective, and checks only
-// what it reads: after [ErrDamaged] the pieces are partly filled.
+// what it reads: after [ErrDamaged], or a buffer's failure, the pieces are partly filled.
 func (c *Checkpoint) Read(ctx context.Context, rank int, pieces ...Piece) error {
 	sources, err := c.locate(rank, pieces)
 	if err != nil {
@@ -111,7 +111,7 @@ func (c *Checkpoint) locate(rank int, pieces []Piece) ([][]format.Part, error) {
 func (c *Checkpoint) fill(ctx context.Context, pieces []Piece, sources [][]format.Part) error {
 	for i, p := range pieces {
 		if err := c.files.Read(ctx, sources[i], p.start(), p.data); err != nil {
-			return fmt.Errorf("piece %q: %w", p.label.Name, err)
+			return inPiece(p.label, err)
 		}
 	}
 	return nil

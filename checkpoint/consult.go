@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/weft/weft/checkpoint/internal/memory"
 	"github.com/weft/weft/group"
 )
 
@@ -28,7 +29,18 @@ func consult(ctx context.Context, g *group.Group, data []byte, failure error, de
 			decision, failure = decide(said)
 		}
 	}
-	return announce(ctx, g, decision, failure)
+	decision, err = announce(ctx, g, decision, failure)
+	return decision, withOwn(err, failure)
+}
+
+// withOwn adds a failure of this rank's memory to a lower rank's that hides it, since only this
+// rank can do something about its device. Other failures stay hidden: their kinds steer a restore,
+// so all ranks must see the same.
+func withOwn(told, mine error) error {
+	if _, ok := errors.AsType[*memory.Error](mine); !ok || errors.Is(told, mine) {
+		return told
+	}
+	return errors.Join(told, mine)
 }
 
 // announce gives all ranks rank 0's data or failure.

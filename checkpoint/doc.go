@@ -13,6 +13,9 @@
 //	...
 //	name, err := folder.Save(ctx, g, state...)
 //
+// [OwnBuffer], [CommonBuffer] and [SliceBuffer] make the same pieces of any weft.Buffer, such as a
+// GPU's memory (see docs/gpu.md). What is saved from a buffer restores into a slice, and the reverse.
+//
 // A checkpoint appears whole or not at all, whichever ranks die or freeze meanwhile, and every byte
 // of it is checksummed. docs/checkpoints.md has the format.
 package checkpoint

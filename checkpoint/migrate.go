@@ -19,21 +19,22 @@ type inventory struct {
 
 type item struct {
 	format.Label
-	First, Bytes int
-	Sum          uint32
+	First int
+	Bytes int64
+	Sum   uint32
 }
 
 func (i item) String() string {
 	return fmt.Sprintf("%v of %d bytes from element %d", i.Label, i.Bytes, i.First)
 }
 
-func (p Piece) item(sum uint32) item { return item{p.label, p.first, len(p.data), sum} }
+func (p Piece) item(sum uint32) item { return item{p.label, p.first, p.data.Size(), sum} }
 
 // HandOver returns the function for [group.Group.Migrate] that sends the leaving rank's pieces to
 // its replacement. Nothing goes through a disk.
 func HandOver(pieces ...Piece) func(context.Context, io.Writer) error {
-	return func(_ context.Context, w io.Writer) error {
-		if err := handOver(w, pieces); err != nil {
+	return func(ctx context.Context, w io.Writer) error {
+		if err := handOver(ctx, w, pieces); err != nil {
 			return fmt.Errorf("checkpoint: hand over: %w", err)
 		}
 		return nil
@@ -44,22 +45,26 @@ func HandOver(pieces ...Piece) func(context.Context, io.Writer) error {
 // Unless they are the leaver's in name, kind, type, place and length, it fails with [ErrMismatch], and the
 // job goes on with its old rank. It reads no more than HandOver wrote, so both can be part of a longer exchange.
 func TakeOver(pieces ...Piece) func(context.Context, io.Reader) error {
-	return func(_ context.Context, r io.Reader) error {
-		if err := takeOver(r, pieces); err != nil {
+	return func(ctx context.Context, r io.Reader) error {
+		if err := takeOver(ctx, r, pieces); err != nil {
 			return fmt.Errorf("checkpoint: take over: %w", err)
 		}
 		return nil
 	}
 }
 
-func handOver(w io.Writer, pieces []Piece) error {
+func handOver(ctx context.Context, w io.Writer, pieces []Piece) error {
 	pieces, err := sorted(pieces)
 	if err != nil {
 		return err
 	}
 	list := inventory{Version: format.Version, BigEndian: bigEndian}
 	for _, p := range pieces {
-		list.Items = append(list.Items, p.item(format.Sum(p.data)))
+		sum, err := p.data.Sum(ctx)
+		if err != nil {
+			return inPiece(p.label, err)
+		}
+		list.Items = append(list.Items, p.item(sum))
 	}
 	text, err := json.Marshal(list)
 	if err != nil {
@@ -69,14 +74,18 @@ func handOver(w io.Writer, pieces []Piece) error {
 		return err
 	}
 	for _, p := range pieces {
-		if _, err := w.Write(p.data); err != nil {
+		err := p.data.Scan(ctx, func(run []byte) error {
+			_, err := w.Write(run)
 			return err
+		})
+		if err != nil {
+			return inPiece(p.label, err)
 		}
 	}
 	return nil
 }
 
-func takeOver(r io.Reader, pieces []Piece) error {
+func takeOver(ctx context.Context, r io.Reader, pieces []Piece) error {
 	pieces, err := sorted(pieces)
 	if err != nil {
 		return err
@@ -94,10 +103,16 @@ func takeOver(r io.Reader, pieces []Piece) error {
 		}
 	}
 	for i, p := range pieces {
-		if _, err := io.ReadFull(r, p.data); err != nil {
-			return fmt.Errorf("piece %q: %w", p.label.Name, err)
+		var sum uint32
+		err := p.data.Fill(ctx, func(run []byte) error {
+			n, err := io.ReadFull(r, run)
+			sum = format.Extend(sum, run[:n])
+			return err
+		})
+		if err != nil {
+			return inPiece(p.label, err)
 		}
-		if format.Sum(p.data) != items[i].Sum {
+		if sum != items[i].Sum {
 			return fmt.Errorf("%w: piece %q fails its checksum", ErrDamaged, p.label.Name)
 		}
 	}

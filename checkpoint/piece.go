@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/weft/weft"
 	"github.com/weft/weft/checkpoint/internal/format"
+	"github.com/weft/weft/checkpoint/internal/memory"
 	"github.com/weft/weft/group"
 )
 
@@ -15,28 +17,47 @@ import (
 // and element types, in any order.
 type Piece struct {
 	label format.Label
-	data  []byte
+	data  memory.Region
 	first int // the array's element at which data begins
 }
 
 // Own is a piece that each rank has for itself, of any length. It is restored from the old rank
 // with the same number, and left as it is if there was none. [Checkpoint.Read] gives any old rank's.
-func Own[T group.Number](name string, data []T) Piece { return newPiece(name, format.Own, data, 0) }
+func Own[T group.Number](name string, data []T) Piece {
+	return OwnBuffer(name, bufferOf(data), group.TypeOf[T]())
+}
 
 // Common is a piece that is the same on all ranks. It is stored once, and a save fails if it differs.
 func Common[T group.Number](name string, data []T) Piece {
-	return newPiece(name, format.Common, data, 0)
+	return CommonBuffer(name, bufferOf(data), group.TypeOf[T]())
 }
 
 // Slice is the stretch of one shared array that begins at its element first. Saved slices must
 // join up from element 0, without gap or overlap. Restored ones may be any stretch of the array.
 func Slice[T group.Number](name string, data []T, first int) Piece {
-	return newPiece(name, format.Slice, data, first)
+	return SliceBuffer(name, bufferOf(data), group.TypeOf[T](), first)
 }
 
-func newPiece[T group.Number](name string, kind format.Kind, data []T, first int) Piece {
-	t := format.Type(group.TypeOf[T]().String()) // one that the format does not know fails check
-	return Piece{format.Label{Name: name, Kind: kind, Type: t}, group.AsBytes(data), first}
+// OwnBuffer is [Own] for a buffer of elements of type t, such as a GPU's memory.
+func OwnBuffer(name string, buf weft.Buffer, t group.Type) Piece {
+	return newPiece(name, format.Own, buf, t, 0)
+}
+
+// CommonBuffer is [Common] for a buffer of elements of type t, such as a GPU's memory.
+func CommonBuffer(name string, buf weft.Buffer, t group.Type) Piece {
+	return newPiece(name, format.Common, buf, t, 0)
+}
+
+// SliceBuffer is [Slice] for a buffer of elements of type t, such as a GPU's memory.
+func SliceBuffer(name string, buf weft.Buffer, t group.Type, first int) Piece {
+	return newPiece(name, format.Slice, buf, t, first)
+}
+
+func bufferOf[T group.Number](data []T) weft.Buffer { return weft.Bytes(group.AsBytes(data)) }
+
+func newPiece(name string, kind format.Kind, buf weft.Buffer, t group.Type, first int) Piece {
+	label := format.Label{Name: name, Kind: kind, Type: format.Type(t.String())} // an unknown type fails check
+	return Piece{label, memory.Of(buf), first}
 }
 
 var bigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
@@ -51,7 +72,18 @@ func (p Piece) check() error {
 	if p.first < 0 || int64(p.first) > format.MaxOffset/p.label.Type.Width() {
 		return fmt.Errorf("%w: slice %q begins at element %d", ErrMismatch, p.label.Name, p.first)
 	}
+	if p.data.Size()%p.label.Type.Width() != 0 {
+		return fmt.Errorf("%w: piece %q has %d bytes, which are not whole elements of %s", ErrMismatch, p.label.Name, p.data.Size(), p.label.Type)
+	}
 	return nil
+}
+
+// inPiece says which piece err is about, if it is an error.
+func inPiece(label format.Label, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("piece %q: %w", label.Name, err)
 }
 
 // sorted checks pieces, and returns them in the order of their names.
@@ -77,7 +109,7 @@ func (p Piece) fits(saved format.Label, size int64) error {
 	if p.label.Type != saved.Type || p.isOwn() != (saved.Kind == format.Own) {
 		return fmt.Errorf("%w: %v was saved, and %v is asked for", ErrMismatch, saved, p.label)
 	}
-	width, end := saved.Type.Width(), p.start()+int64(len(p.data))
+	width, end := saved.Type.Width(), p.start()+p.data.Size()
 	if end > size || end < size && p.label.Kind != format.Slice {
 		return fmt.Errorf("%w: %q was saved with %d elements, and is asked for with %d", ErrMismatch, saved.Name, size/width, end/width)
 	}

@@ -16,6 +16,7 @@ import (
 //
 // The ranks check all of a checkpoint before they touch a piece. One that is damaged or of a newer
 // format is passed over: see [Checkpoint.Skipped]. If all are, the error names each, and is not [ErrNotFound].
+// A buffer that cannot be written ends the restore on all ranks, with the pieces partly filled.
 func (f *Folder) Restore(ctx context.Context, g *group.Group, pieces ...Piece) (*Checkpoint, error) {
 	c, err := f.restore(ctx, g, pieces, func() ([]string, error) {
 		contents, err := f.disk.List()
@@ -78,7 +79,8 @@ func (f *Folder) restoreOne(ctx context.Context, g *group.Group, name string, pi
 	}
 	rank := g.Rank()
 	if rank >= c.Ranks() {
-		pieces = slices.DeleteFunc(slices.Clone(pieces), Piece.isOwn)
+		// A new rank has no own pieces to fill. Invalid ones stay, for locate to refuse.
+		pieces = slices.DeleteFunc(slices.Clone(pieces), func(p Piece) bool { return p.isOwn() && p.check() == nil })
 	}
 	sources, err := c.locate(rank, pieces)
 	if err == nil {
@@ -99,7 +101,7 @@ func (c *Checkpoint) verify(ctx context.Context, rank, ranks int) error {
 				continue
 			}
 			if err := c.files.Verify(ctx, part); err != nil {
-				return fmt.Errorf("piece %q: %w", piece.Name, err)
+				return inPiece(piece.Label, err)
 			}
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // An error that is [group.ErrFailed] calls for Reform. After any other, such as a full disk's, g goes on.
 func (f *Folder) Save(ctx context.Context, g *group.Group, pieces ...Piece) (name string, err error) {
 	f.awaitBackground(ctx)
-	return f.newSave(g, pieces).run(ctx)
+	return f.newSave(ctx, g, pieces).run(ctx)
 }
 
 // save is one rank's part in one attempt at a checkpoint.
@@ -27,13 +27,13 @@ type save struct {
 	g        *group.Group
 	report   func(group.Event)
 	portions []portion
-	invalid  error // why there are no portions
+	invalid  error // why the portions cannot be written
 	attempt  disk.Attempt
 }
 
-func (f *Folder) newSave(g *group.Group, pieces []Piece) *save {
+func (f *Folder) newSave(ctx context.Context, g *group.Group, pieces []Piece) *save {
 	s := &save{folder: f, g: g}
-	s.portions, s.invalid = portions(pieces, g.Rank(), g.Size())
+	s.portions, s.invalid = portions(ctx, pieces, g.Rank(), g.Size())
 	s.report = func(e group.Event) {
 		e.Rank, e.Epoch, e.Name = g.Rank(), g.Epoch(), s.attempt.Name()
 		g.Report(e)

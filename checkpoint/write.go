@@ -53,7 +53,7 @@ func (s *save) writeData(ctx context.Context, offset int64) ([]byte, error) {
 		part, err := w.Append(ctx, p.data)
 		if err != nil {
 			_ = w.Close()
-			return nil, err
+			return nil, inPiece(p.label, err)
 		}
 		part.Rank, part.Start = s.g.Rank(), p.start
 		shares[i] = format.Share{Label: p.label, Part: part, Whole: p.whole}

@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/weft/weft"
 	"github.com/weft/weft/checkpoint/internal/format"
+	"github.com/weft/weft/checkpoint/internal/memory"
 )
 
 func list(t *testing.T, f Folder) Contents {
@@ -87,7 +89,7 @@ func TestAnyStretchIsReadAndCheckedAlone(t *testing.T) {
 	require.NoError(t, err)
 	parts := make([]format.Part, len(cuts)-1)
 	for i := range parts {
-		parts[i], err = w.Append(t.Context(), array[cuts[i]:cuts[i+1]])
+		parts[i], err = w.Append(t.Context(), memory.Of(weft.Bytes(array[cuts[i]:cuts[i+1]])))
 		require.NoError(t, err)
 		parts[i].Start = int64(cuts[i])
 	}
@@ -104,7 +106,7 @@ func TestAnyStretchIsReadAndCheckedAlone(t *testing.T) {
 		x, y := edge.Draw(t, "x"), edge.Draw(t, "y")
 		from, to := min(x, y), max(x, y)
 		got := make([]byte, to-from)
-		err := c.Read(t.Context(), parts, int64(from), got)
+		err := c.Read(t.Context(), parts, int64(from), memory.Of(weft.Bytes(got)))
 		if to > sound && from < to {
 			require.ErrorIs(t, err, format.ErrDamaged)
 			return

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/weft/weft/checkpoint/internal/format"
+	"github.com/weft/weft/checkpoint/internal/memory"
 )
 
 const manifestFile = "manifest"
@@ -49,15 +50,16 @@ func (c Checkpoint) readManifest(limit int64) ([]byte, error) {
 
 // Verify checks all of a part against its checksums.
 func (c Checkpoint) Verify(ctx context.Context, part format.Part) error {
-	return c.scan(ctx, part, 0, part.Size, func(int64, []byte) {})
+	return c.scan(ctx, part, 0, part.Size, func(int64, []byte) error { return nil })
 }
 
 // Read fills dst from an array's parts, beginning at byte start. It reads only the blocks that it needs.
-func (c Checkpoint) Read(ctx context.Context, parts []format.Part, start int64, dst []byte) error {
+func (c Checkpoint) Read(ctx context.Context, parts []format.Part, start int64, dst memory.Region) error {
 	for _, part := range parts {
 		first := start - part.Start // where dst begins, seen from the part
-		err := c.scan(ctx, part, max(0, first), min(part.Size, first+int64(len(dst))), func(at int64, block []byte) {
-			copy(dst[max(0, at-first):], block[max(0, first-at):])
+		err := c.scan(ctx, part, max(0, first), min(part.Size, first+dst.Size()), func(at int64, block []byte) error {
+			from, to := max(at, first), min(at+int64(len(block)), first+dst.Size())
+			return dst.Cut(from-first, to-first).Put(block[from-at : to-at])
 		})
 		if err != nil {
 			return err
@@ -67,7 +69,7 @@ func (c Checkpoint) Read(ctx context.Context, parts []format.Part, start int64, 
 }
 
 // scan lends use each checked block that has any of the part's bytes in [from, to).
-func (c Checkpoint) scan(ctx context.Context, part format.Part, from, to int64, use func(at int64, block []byte)) error {
+func (c Checkpoint) scan(ctx context.Context, part format.Part, from, to int64, use func(at int64, block []byte) error) error {
 	if from >= to {
 		return nil
 	}
@@ -91,7 +93,9 @@ func (c Checkpoint) scan(ctx context.Context, part format.Part, from, to int64, 
 		case format.Sum(block) != part.Sums[at/format.Block]:
 			return fmt.Errorf("%w: the %d bytes at %d in %s fail their checksum", format.ErrDamaged, len(block), offset, name)
 		}
-		use(at, block)
+		if err := use(at, block); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/weft/weft/checkpoint/internal/format"
+	"github.com/weft/weft/checkpoint/internal/memory"
 )
 
 // writeBehind is how many bytes gather in the page cache before the disk is told to start on them.
@@ -30,22 +31,32 @@ func (f Folder) Writer(a Attempt, host int, offset int64) (*Writer, error) {
 }
 
 // Append writes data, and returns a part that lacks only its rank and start.
-func (w *Writer) Append(ctx context.Context, data []byte) (format.Part, error) {
-	part := format.Part{Size: int64(len(data)), Host: w.host, Offset: w.offset, Sums: []uint32{}}
-	for block := range slices.Chunk(data, format.Block) {
-		if err := ctx.Err(); err != nil {
-			return part, err
+func (w *Writer) Append(ctx context.Context, data memory.Region) (format.Part, error) {
+	part := format.Part{Size: data.Size(), Host: w.host, Offset: w.offset, Sums: []uint32{}}
+	err := data.Scan(ctx, func(run []byte) error {
+		for block := range slices.Chunk(run, format.Block) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			part.Sums = append(part.Sums, format.Sum(block))
+			if err := w.write(block); err != nil {
+				return err
+			}
 		}
-		part.Sums = append(part.Sums, format.Sum(block))
-		if _, err := w.file.WriteAt(block, w.offset); err != nil {
-			return part, err
-		}
-		if w.offset += int64(len(block)); w.offset-w.started >= writeBehind {
-			startWriteback(w.file, w.started, w.offset-w.started)
-			w.started = w.offset
-		}
+		return nil
+	})
+	return part, err
+}
+
+func (w *Writer) write(block []byte) error {
+	if _, err := w.file.WriteAt(block, w.offset); err != nil {
+		return err
 	}
-	return part, nil
+	if w.offset += int64(len(block)); w.offset-w.started >= writeBehind {
+		startWriteback(w.file, w.started, w.offset-w.started)
+		w.started = w.offset
+	}
+	return nil
 }
 
 // Close returns once all that was appended is on the disk.

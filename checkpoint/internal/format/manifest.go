@@ -43,6 +43,9 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // Sum returns the CRC-32C of data.
 func Sum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 
+// Extend returns the CRC-32C of the bytes that gave sum, followed by data.
+func Extend(sum uint32, data []byte) uint32 { return crc32.Update(sum, castagnoli, data) }
+
 // Encode returns the manifest's file. It refuses what [Parse] would.
 func (m *Manifest) Encode() ([]byte, error) {
 	if err := m.check(); err != nil {
