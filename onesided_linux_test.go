@@ -97,7 +97,7 @@ func TestCancelledPutGivesItsBufferBack(t *testing.T) {
 		held := wefttest.Payload(1, size)
 		data := append([]byte(nil), held...)
 		put := here.StartPut(t.Context(), key, 0, weft.Bytes(data))
-		queued := here.StartPut(t.Context(), key, 0, weft.Bytes(make([]byte, small)))
+		queued := here.StartPut(t.Context(), key, 0, weft.Bytes(make([]byte, large))) // of a small one, RDMA keeps a copy
 		wefttest.Waits(t, put.Done())
 		queued.Cancel()
 		wefttest.Fails(t, queued, context.Canceled, weft.ErrNotSent)

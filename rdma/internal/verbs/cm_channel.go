@@ -4,6 +4,7 @@ package verbs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"syscall"
 	"unsafe"
@@ -34,7 +35,9 @@ func newCMChannel() (*cmChannel, error) {
 		}
 	}
 	handle, err := rdmaCreateEventChannel.create()
-	if err != nil {
+	if errors.Is(err, syscall.EMFILE) {
+		return nil, err
+	} else if err != nil {
 		return nil, fmt.Errorf("%w; RDMA CM needs the kernel module rdma_ucm and access to /dev/infiniband/rdma_cm", err)
 	}
 	events, err := newWatch(at[cEventChannel](handle).fd)

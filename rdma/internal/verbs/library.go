@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+
+	"github.com/weft/weft/internal/rlimit"
 )
 
 // A library is loaded by its soname on first use, and stays for the life of the process.
@@ -103,7 +105,7 @@ func (f *function) failure(result int32, errno syscall.Errno) error {
 	} else if errno == 0 {
 		errno = syscall.EIO
 	}
-	return fmt.Errorf("%s: %w", f.name, errno)
+	return fmt.Errorf("%s: %w", f.name, rlimit.Explain(errno))
 }
 
 // at views memory that a library owns.

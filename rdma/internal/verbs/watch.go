@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/rlimit"
 )
 
 // A watch waits in Go's netpoller for a descriptor that a library owns. It holds
@@ -25,7 +27,7 @@ func newWatch(fd int32) (*watch, error) {
 	}
 	duplicate, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
 	if err != nil {
-		return nil, os.NewSyscallError("fcntl", err)
+		return nil, rlimit.Explain(os.NewSyscallError("fcntl", err))
 	}
 	return &watch{file: os.NewFile(uintptr(duplicate), "RDMA events")}, nil
 }
