@@ -1,0 +1,73 @@
+//go:build linux && (amd64 || arm64) && !weft_portable
+
+package cuda
+
+import (
+	"runtime"
+	"testing"
+	"unsafe"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/gpu/internal/dl"
+	"github.com/weft/weft/gpu/internal/drivertest"
+	"github.com/weft/weft/internal/device"
+)
+
+func TestMain(m *testing.M) { drivertest.Main(m, New()) }
+
+func TestContract(t *testing.T) {
+	drivertest.Contract(t, drivertest.Reasons{
+		OutOfMemory: "cuMemAlloc_v2: out of memory (CUDA_ERROR_OUT_OF_MEMORY)",
+		Fault:       "an illegal memory access was encountered (CUDA_ERROR_ILLEGAL_ADDRESS)",
+		BadCopy:     "cuMemcpyAsync: invalid argument (CUDA_ERROR_INVALID_VALUE)",
+	})
+}
+
+func TestConstantsAreThoseOfTheHeader(t *testing.T) {
+	claims := drivertest.NewClaims(t)
+	claims.Constants("abi.go", 0)
+	claims.Constants("../internal/cudalike/abi.go", 0)
+	claims.Claim("sizeof(CUipcMemHandle) == %d", unsafe.Sizeof(dl.IPCHandle{}))
+}
+
+func TestOptionalFunctionsHaveTheHeadersNames(t *testing.T) {
+	drivertest.Double(t)
+	require.NoError(t, libcuda.Load())
+	assert.Empty(t, libcuda.Missing())
+}
+
+func TestStreamZeroIsTheDefaultStream(t *testing.T) {
+	drivertest.Double(t)
+	r := drivertest.Open(t, 0)
+	r.Stream = 0
+	address := r.Device(8)
+	r.Write(address, []byte("weftweft"))
+	assert.Equal(t, "weftweft", string(r.Read(address, 8)))
+}
+
+func TestTheProgramsContextMustBeOfTheDevice(t *testing.T) {
+	drivertest.Double(t)
+	program := drivertest.Open(t, 1)
+	context := program.Driver.(*driver).context
+	t.Run("on another thread", func(t *testing.T) {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		_, err := New().Open(0, context)
+		assert.ErrorContains(t, err, "belongs to device 1")
+		d, err := New().Open(1, context)
+		require.NoError(t, err)
+		d.Close()
+	})
+	program.Device(8) // its context has outlived that driver
+}
+
+func TestAnOlderDeviceHasNoDMABufAndNeedsAFlush(t *testing.T) {
+	drivertest.Double(t)
+	r := drivertest.Open(t, 1)
+	exposed, err := r.Expose(r.Device(8), 8)
+	require.NoError(t, err)
+	assert.Equal(t, device.Exposed{DMABuf: -1, NeedsFlush: true}, exposed)
+	assert.NoError(t, r.Flush())
+}
