@@ -62,6 +62,7 @@ struct event {
 	int device;
 	struct stream *stream; // these two while it is pending
 	struct work *mark;
+	void *pool; // Level Zero's
 	int polls;
 	bool recorded, failed;
 };

@@ -36,7 +36,7 @@ static enum outcome record(struct event *e, struct stream *s) {
 		return BAD_HANDLE;
 	if (e->mark)
 		e->mark->event = NULL;
-	*e = (struct event){.next = e->next, .device = e->device, .stream = s, .recorded = true};
+	*e = (struct event){.next = e->next, .device = e->device, .pool = e->pool, .stream = s, .recorded = true};
 	return enqueue(s, (struct work){.event = e});
 }
 
