@@ -71,3 +71,45 @@ func TestAnOlderDeviceHasNoDMABufAndNeedsAFlush(t *testing.T) {
 	assert.Equal(t, device.Exposed{DMABuf: -1, NeedsFlush: true}, exposed)
 	assert.NoError(t, r.Flush())
 }
+
+func TestThePerThreadStreamIsRefused(t *testing.T) {
+	drivertest.Double(t)
+	_, err := drivertest.Open(t, 0).Mark(2)
+	assert.ErrorContains(t, err, "per-thread")
+}
+
+// allocate gets memory from an allocator that only other libraries use.
+func allocate(t *testing.T, r *drivertest.Rig, allocator string) device.Allocation {
+	library := &dl.Library{Sonames: libcuda.Sonames, Reason: reason}
+	f := library.Require(allocator)
+	require.NoError(t, library.Load())
+	var address uintptr
+	require.NoError(t, f.Try(uintptr(unsafe.Pointer(&address)), 1<<20, 1))
+	t.Cleanup(func() { assert.NoError(t, r.Free(address)) })
+	a, err := r.Inspect(address)
+	require.NoError(t, err)
+	return a
+}
+
+func TestManagedMemoryIsNeitherExportedNorExposed(t *testing.T) {
+	drivertest.Double(t)
+	r := drivertest.Open(t, 0)
+	a := allocate(t, r, "cuMemAllocManaged")
+	_, err := r.Export(a)
+	assert.ErrorContains(t, err, "has no IPC handle")
+	_, err = r.Expose(a.Base, a.Size)
+	assert.ErrorContains(t, err, "managed memory")
+}
+
+func TestMappedMemoryIsExposedThroughItsContext(t *testing.T) {
+	drivertest.Double(t)
+	r := drivertest.Open(t, 1)
+	a := allocate(t, r, "double_alloc_mapped")
+	_, err := r.Export(a)
+	assert.ErrorContains(t, err, "has no IPC handle")
+	_, err = r.Expose(a.Base, a.Size)
+	require.NoError(t, err)
+	var flags uint32
+	require.NoError(t, cuCtxGetFlags.Try(uintptr(unsafe.Pointer(&flags))))
+	assert.EqualValues(t, contextSyncMemops, flags)
+}

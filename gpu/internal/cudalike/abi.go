@@ -8,5 +8,6 @@ const (
 	hostPortable       = 1   // CU_MEMHOSTALLOC_PORTABLE, hipHostMallocPortable
 	streamNonBlocking  = 1   // CU_STREAM_NON_BLOCKING, hipStreamNonBlocking
 	eventDisableTiming = 2   // CU_EVENT_DISABLE_TIMING, hipEventDisableTiming
+	streamPerThread    = 2   // (size_t)CU_STREAM_PER_THREAD, (size_t)hipStreamPerThread
 	captureRelaxed     = 2   // CU_STREAM_CAPTURE_MODE_RELAXED, hipStreamCaptureModeRelaxed
 )

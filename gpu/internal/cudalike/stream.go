@@ -3,6 +3,7 @@
 package cudalike
 
 import (
+	"errors"
 	"unsafe"
 
 	"github.com/weft/weft/internal/device"
@@ -20,6 +21,10 @@ func (d *Driver) NewStream() (device.Stream, error) {
 
 // Mark implements [device.Driver]. Stream 0 is the legacy default stream.
 func (d *Driver) Mark(s device.Stream) (device.Event, error) {
+	if s == streamPerThread {
+		// Here it would name this thread's stream, and the program's work would not be awaited.
+		return 0, errors.New("the per-thread default stream cannot be awaited from another thread")
+	}
 	if len(d.idle) == 0 {
 		if err := d.addEvent(); err != nil {
 			return 0, err

@@ -32,6 +32,7 @@ struct memory {
 	int fd;        // of the file, for kind DEVICE
 	ino_t inode;   // of the file
 	void *context; // Level Zero's
+	bool managed, mapped; // CUDA's: from cuMemAllocManaged, and from cuMemCreate
 };
 
 // What an IPC handle holds. The first three fields lie where Intel's driver has them.

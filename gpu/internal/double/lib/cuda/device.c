@@ -122,13 +122,15 @@ CUresult cuCtxGetDevice(CUdevice *device) {
 
 CUresult cuCtxGetFlags(unsigned *flags) {
 	IN_CONTEXT;
-	*flags = 0;
+	*flags = current->flags;
 	return CUDA_SUCCESS;
 }
 
 CUresult cuCtxSetFlags(unsigned flags) {
 	IN_CONTEXT;
-	return flags & ~CU_CTX_FLAGS_MASK ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+	REQUIRE(!(flags & ~CU_CTX_FLAGS_MASK), CUDA_ERROR_INVALID_VALUE);
+	current->flags = flags;
+	return CUDA_SUCCESS;
 }
 
 CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned flags) {

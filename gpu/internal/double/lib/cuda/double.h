@@ -5,6 +5,7 @@
 // A device has only its primary context.
 struct CUctx_st {
 	int device, references;
+	unsigned flags;
 	bool linked; // to the other device
 };
 
@@ -34,6 +35,6 @@ static const CUresult results[] = {
 
 // Returns null for what is no stream of the current context.
 static struct stream *stream_of(CUstream handle) {
-	struct stream *s = handle ? (struct stream *)handle : default_stream(current->device);
+	struct stream *s = handle && handle != CU_STREAM_LEGACY ? (struct stream *)handle : default_stream(current->device);
 	return is_stream(s) && s->device == current->device ? s : NULL;
 }

@@ -5,6 +5,23 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
 	return results[allocate(DEVICE, current->device, size, (void **)address)];
 }
 
+CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags) {
+	CUresult result = cuMemAlloc(address, size);
+	LOCKED;
+	if (result == CUDA_SUCCESS)
+		find(*address)->managed = true;
+	return result;
+}
+
+// Stands for cuMemAddressReserve, cuMemCreate and cuMemMap together.
+CUresult double_alloc_mapped(CUdeviceptr *address, size_t size) {
+	CUresult result = cuMemAlloc(address, size);
+	LOCKED;
+	if (result == CUDA_SUCCESS)
+		find(*address)->mapped = true;
+	return result;
+}
+
 CUresult cuMemFree(CUdeviceptr address) {
 	IN_CONTEXT;
 	drain_device(current->device);
@@ -45,10 +62,10 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
 			*(unsigned long long *)values[i] = known->id;
 			break;
 		case CU_POINTER_ATTRIBUTE_IS_MANAGED:
-			*(unsigned *)values[i] = 0;
+			*(unsigned *)values[i] = known->managed;
 			break;
 		case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
-			*(bool *)values[i] = m && m->kind == DEVICE;
+			*(bool *)values[i] = m && m->kind == DEVICE && !m->managed && !m->mapped;
 			break;
 		default:
 			return CUDA_ERROR_INVALID_VALUE;
@@ -59,7 +76,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
 CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address) {
 	IN_CONTEXT;
 	REQUIRE(attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && *(const unsigned *)value <= 1 && find(address), CUDA_ERROR_INVALID_VALUE);
-	return CUDA_SUCCESS;
+	return find(address)->mapped ? CUDA_ERROR_NOT_SUPPORTED : CUDA_SUCCESS;
 }
 
 CUresult cuIpcGetMemHandle(CUipcMemHandle *handle, CUdeviceptr address) {
