@@ -21,7 +21,7 @@ type comparisonResult struct {
 	theirs series
 }
 
-func compare(ctx context.Context, weft weftBuild, peers map[string]runner, rows []comparison, rounds int, progress io.Writer) ([]comparisonResult, error) {
+func compare(ctx context.Context, weft func(mode) runner, peers map[string]runner, rows []comparison, rounds int, progress io.Writer) ([]comparisonResult, error) {
 	results := make([]comparisonResult, len(rows))
 	for round := range rounds {
 		for i, row := range rows {
@@ -36,14 +36,14 @@ func compare(ctx context.Context, weft weftBuild, peers map[string]runner, rows 
 }
 
 // addRound runs the peer between weft's two modes, and each round turns that order round.
-func (r *comparisonResult) addRound(ctx context.Context, weft weftBuild, peer runner) error {
+func (r *comparisonResult) addRound(ctx context.Context, weft func(mode) runner, peer runner) error {
 	turns := []struct {
 		runner  runner
 		figures *series
 	}{
-		{weft.in(auto), &r.weft[auto]},
+		{weft(auto), &r.weft[auto]},
 		{peer, &r.theirs},
-		{weft.in(pinned), &r.weft[pinned]},
+		{weft(pinned), &r.weft[pinned]},
 	}
 	if !r.target.holdsIn(pinned) {
 		turns = turns[:2]

@@ -5,6 +5,11 @@
 //	micromamba create -p DIR -c conda-forge ucx=1.22 openmpi=5
 //	go run . -ucx DIR/bin/ucx_perftest -mpirun DIR/bin/mpirun
 //
+// With -rdma it compares weft with perftest and UCX between two RDMA devices instead, of this host or,
+// through ssh, of two. The programs must then have the same paths on both:
+//
+//	go run . -rdma mlx5_0,node2/mlx5_0 -weft DIR/weft -ucx DIR/bin/ucx_perftest
+//
 // A figure can change severalfold between runs on a virtual machine, so each round runs weft and
 // its peer back to back, and the verdict rests on the median of the rounds' ratios.
 package main
@@ -28,6 +33,8 @@ type options struct {
 	rows       *regexp.Regexp
 	ucxPath    string
 	mpirunPath string
+	weftPath   string
+	route      route
 }
 
 func main() {
@@ -47,13 +54,22 @@ func parseOptions(args []string) (opts options, err error) {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
 	flags.IntVar(&opts.rounds, "rounds", 9, "how many times each row runs")
 	flags.DurationVar(&opts.duration, "duration", 300*time.Millisecond, "how long each run measures")
-	flags.StringVar(&opts.ucxPath, "ucx", "ucx_perftest", "the `path` of ucx_perftest, if it is not in $PATH")
+	flags.StringVar(&opts.ucxPath, "ucx", "", "the `path` of ucx_perftest, if it is not in $PATH; with -rdma, UCX runs only if this is given")
 	flags.StringVar(&opts.mpirunPath, "mpirun", "mpirun", "the `path` of Open MPI's mpirun, if it is not in $PATH; mpicc must be beside it")
+	flags.StringVar(&opts.weftPath, "weft", "", "with -rdma, the `path` of weft's tool, if it is not in $PATH")
+	opts.route = onLoopback
+	flags.Func("rdma", "compare with perftest between two RDMA `devices`, the server's last: mlx5_0,mlx5_1 or, through ssh, mlx5_0,HOST/mlx5_0",
+		func(text string) (err error) {
+			opts.route, err = parseRoute(text)
+			return err
+		})
 	pattern := flags.String("rows", "", "run only the rows whose name matches this `regexp`, in any letter case")
 	_ = flags.Parse(args) // exits on an error
 	switch {
 	case flags.NArg() > 0:
 		return opts, fmt.Errorf("unexpected argument %q; -h lists the flags", flags.Arg(0))
+	case opts.weftPath != "" && opts.route == onLoopback:
+		return opts, errors.New("-weft goes with -rdma; the other rows build weft from this tree")
 	case opts.rounds < 1:
 		return opts, errors.New("-rounds: give a number from 1 up")
 	case opts.duration <= 0:
@@ -66,7 +82,10 @@ func parseOptions(args []string) (opts options, err error) {
 }
 
 func run(ctx context.Context, opts options, out, progress io.Writer) error {
-	rows, err := selectRows(opts.rows)
+	if opts.route != onLoopback {
+		return compareOverRDMA(ctx, opts, out, progress)
+	}
+	rows, err := selection{allComparisons, allLimits, allSweeps}.matching(opts.rows)
 	if err != nil {
 		return err
 	}
@@ -84,7 +103,7 @@ func run(ctx context.Context, opts options, out, progress io.Writer) error {
 		return err
 	}
 
-	compared, err := compare(ctx, weft, peers, rows.comparisons, opts.rounds, progress)
+	compared, err := compare(ctx, func(m mode) runner { return weft.in(m) }, peers, rows.comparisons, opts.rounds, progress)
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,15 @@ func command(ctx context.Context, settings []string, program string, args ...str
 	return cmd
 }
 
+// findProgram returns an absolute path, which a server's host is taken to have too.
+func findProgram(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
 // isTuning picks out the user's own settings, since the targets are for the defaults.
 func isTuning(variable string) bool {
 	return strings.HasPrefix(variable, "WEFT_") || strings.HasPrefix(variable, "UCX_") || strings.HasPrefix(variable, "OMPI_MCA_")

@@ -29,8 +29,12 @@ func printComparisons(out io.Writer, results []comparisonResult) {
 				if r.target.inverse {
 					ratios, times = r.theirs.over(r.weft[mode]), "× faster"
 				}
+				bound, met := "–", "–"
+				if r.target.metBy != nil {
+					bound, met = r.target.text+times, verdict(r.target, ratios)
+				}
 				printRow(out, r.name, mode.String(), rounded(r.weft[mode].median())+unit, rounded(r.theirs.median())+unit,
-					withSpread(ratios, times), r.target.text+times, verdict(r.target, ratios))
+					withSpread(ratios, times), bound, met)
 			}
 		}
 		fmt.Fprintln(out)

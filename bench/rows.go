@@ -86,6 +86,15 @@ var allLimits = []limit{
 	{"TCP, two rails of 400 and 400 Mbit/s", rails{400, 400}, atLeast(0.85)},
 	{"TCP, two rails of 200 and 600 Mbit/s", rails{200, 600}, atLeast(0.85)},
 
+	// As above, the counts are the whole process's. Both sides are in it, and credit flows back.
+	{"RDMA double, 8 B, weft's time to send and receive", doubled{"SmallMessage/ping-pong", "µs/message", "µs"}, under(1).inDefaultMode()},
+	{"RDMA double, 8 B, posts", doubled{"SmallMessage/ping-pong", "posts/message", "a message"}, under(1.01).inDefaultMode()},
+	{"RDMA double, 8 B, allocations", doubled{"SmallMessage/ping-pong", "allocs/message", "a message"}, under(0.01).inDefaultMode()},
+	{"RDMA double, 8 B, signalled sends", doubled{"SmallMessage/ping-pong", "%signalled", "%"}, atMost(100.0 / 16).inDefaultMode()},
+	{"RDMA double, 1 MiB between regions, bytes copied", doubled{"LargeMessage", "copied-B/message", "a message"}, atMost(0).inDefaultMode()},
+	{"RDMA double, 1 MiB between regions, registrations", doubled{"LargeMessage", "registrations/message", "a message"}, atMost(0).inDefaultMode()},
+	{"RDMA double, pinned memory of an idle peer", doubled{"IdlePeer", "KiB/peer", "KiB"}, under(64).inDefaultMode()},
+
 	{"job, allocations of an allreduce, 2 ranks, 8 B", allReduceAllocations(2, 8), atMost(0).inDefaultMode()},
 	{"job, allocations of an allreduce, 2 ranks, 64 KiB", allReduceAllocations(2, 64<<10), atMost(0).inDefaultMode()},
 	{"job, allocations of an allreduce, 2 ranks, 1 MiB", allReduceAllocations(2, 1<<20), atMost(0).inDefaultMode()},
@@ -112,15 +121,15 @@ type selection struct {
 	sweeps      []sweep
 }
 
-func selectRows(pattern *regexp.Regexp) (rows selection, err error) {
+func (all selection) matching(pattern *regexp.Regexp) (rows selection, err error) {
 	var names []string
 	unwanted := func(name string) bool {
 		names = append(names, name)
 		return !pattern.MatchString(name)
 	}
-	rows.comparisons = slices.DeleteFunc(slices.Clone(allComparisons), func(row comparison) bool { return unwanted(row.name) })
-	rows.limits = slices.DeleteFunc(slices.Clone(allLimits), func(row limit) bool { return unwanted(row.name) })
-	rows.sweeps = slices.DeleteFunc(slices.Clone(allSweeps), func(row sweep) bool { return unwanted(row.name) })
+	rows.comparisons = slices.DeleteFunc(slices.Clone(all.comparisons), func(row comparison) bool { return unwanted(row.name) })
+	rows.limits = slices.DeleteFunc(slices.Clone(all.limits), func(row limit) bool { return unwanted(row.name) })
+	rows.sweeps = slices.DeleteFunc(slices.Clone(all.sweeps), func(row sweep) bool { return unwanted(row.name) })
 	if !slices.ContainsFunc(names, pattern.MatchString) {
 		err = fmt.Errorf("-rows matches none of:\n  %s", strings.Join(names, "\n  "))
 	}

@@ -45,11 +45,8 @@ func rivalBuild(tag string) opener {
 func (r rival) run(ctx context.Context, w workload) (float64, error) {
 	s := services[w.test]
 	program := r.program(s.program + r.tag)
-	if !r.built[program] {
-		if _, err := output(ctx, nil, "go", "build", "-tags", r.tag, "-o", program, "./"+s.program); err != nil {
-			return 0, err
-		}
-		r.built[program] = true
+	if err := r.buildOnce(ctx, program, "build", "-tags", r.tag, "-o", program, "./"+s.program); err != nil {
+		return 0, err
 	}
 	printed, err := output(ctx, r.settings(w.transport), program, "-d", r.duration.String(), s.command)
 	if err != nil {

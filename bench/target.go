@@ -13,6 +13,9 @@ type target struct {
 	inverse bool   // the ratio is the peer's figure over weft's
 }
 
+// noTarget is for a ratio that is only recorded.
+var noTarget = target{modes: []mode{auto}}
+
 // inDefaultMode leaves pinned progress out.
 func (t target) inDefaultMode() target {
 	t.modes = []mode{auto}

@@ -26,7 +26,7 @@ func (m mode) String() string { return [...]string{auto: "auto", pinned: "pinned
 type weftBuild struct {
 	folder   string
 	duration time.Duration   // of a run
-	built    map[string]bool // the services, each on first need
+	built    map[string]bool // the other programs, each on first need
 }
 
 func buildWeft(ctx context.Context, folder string, duration time.Duration) (weftBuild, error) {
@@ -39,6 +39,15 @@ func buildWeft(ctx context.Context, folder string, duration time.Duration) (weft
 		}
 	}
 	return weftBuild{folder, duration, map[string]bool{}}, nil
+}
+
+// buildOnce runs go with args, unless program has been built.
+func (b weftBuild) buildOnce(ctx context.Context, program string, args ...string) (err error) {
+	if !b.built[program] {
+		_, err = output(ctx, nil, "go", args...)
+		b.built[program] = err == nil
+	}
+	return err
 }
 
 func (b weftBuild) program(name string) string { return filepath.Join(b.folder, name) }
@@ -61,11 +70,19 @@ func (r weftRunner) run(ctx context.Context, w workload) (float64, error) {
 	if _, ok := jobRanks[w.test]; ok {
 		return r.allReduce(ctx, w)
 	}
-	args := append([]string{"perf", "--json", "-s", strconv.Itoa(w.size), "-d", r.duration.String(), "-t"}, strings.Fields(string(w.test))...)
-	printed, err := output(ctx, r.settings(w.transport), r.program("weft"), args...)
+	printed, err := output(ctx, r.settings(w.transport), r.program("weft"), append([]string{"perf"}, w.perfArgs(r.duration)...)...)
 	if err != nil {
 		return 0, err
 	}
+	return w.figureIn(printed)
+}
+
+func (w workload) perfArgs(duration time.Duration) []string {
+	return append([]string{"--json", "-s", strconv.Itoa(w.size), "-d", duration.String(), "-t"}, strings.Fields(string(w.test))...)
+}
+
+// figureIn reads what weft perf printed for the workload.
+func (w workload) figureIn(printed string) (float64, error) {
 	got, err := parseWeft(printed, w.transport, 1)
 	if err != nil {
 		return 0, err

@@ -4,8 +4,9 @@ package main
 type transport string
 
 const (
-	shm transport = "shm"
-	tcp transport = "tcp"
+	shm  transport = "shm"
+	tcp  transport = "tcp"
+	rdma transport = "rdma"
 )
 
 // test is spelled as weft perf has it, with any flags. Its comment gives its figure.
@@ -20,6 +21,7 @@ const (
 	burstTail           test = "burst_tail"            // median delay in µs
 	fetchAdd            test = "atomic_lat"            // median time in µs
 	putBandwidth        test = "put_bw"                // GB/s
+	getBandwidth        test = "get_bw"                // GB/s
 	activeLatency       test = "am_lat"                // median one-way time in µs
 	allocBandwidth      test = "tag_bw --memory alloc" // GB/s
 )
@@ -58,7 +60,7 @@ func (w workload) figure(r reading) float64 {
 	switch w.test {
 	case tagRate:
 		return r.messagesPerSecond / 1e6
-	case tagBandwidth, putBandwidth, allocBandwidth:
+	case tagBandwidth, putBandwidth, getBandwidth, allocBandwidth:
 		return r.messagesPerSecond * float64(w.size) / 1e9
 	default:
 		return r.medianMicroseconds
@@ -72,7 +74,7 @@ func (w workload) unit() string {
 	switch w.test {
 	case tagRate:
 		return "M/s"
-	case tagBandwidth, putBandwidth, allocBandwidth:
+	case tagBandwidth, putBandwidth, getBandwidth, allocBandwidth:
 		return "GB/s"
 	default:
 		return "µs"
