@@ -61,6 +61,9 @@ linters:
             - github.com/weft/weft/observe
             - github.com/weft/weft/examples
             - github.com/weft/weft/rdma$ # for its blank import
+            - github.com/weft/weft/gpu$
+            - github.com/weft/weft/internal/buffer # what a Buffer in GPU memory brings with it
+            - github.com/weft/weft/internal/device
             - github.com/weft/weft/internal/launch # these two are leaves that know nothing of the engine
             - github.com/weft/weft/internal/reduce
             - github.com/weft/weft/internal/netns # for their tests
@@ -68,6 +71,18 @@ linters:
           deny:
             - pkg: github.com/weft/weft
               desc: services and examples use the front door alone, as a user could
+        gpu:
+          list-mode: lax
+          files:
+            - "${base-path}/gpu/**"
+            - "!$test"
+          allow:
+            - github.com/weft/weft$
+            - github.com/weft/weft/gpu/
+            - github.com/weft/weft/internal/
+          deny:
+            - pkg: github.com/weft/weft
+              desc: gpu stands on the front door and internal leaves
         front-door:
           list-mode: lax
           files:

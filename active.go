@@ -18,7 +18,7 @@ type HandlerID uint32
 type ActiveMessage struct {
 	From   *Endpoint // to answer on
 	Header []byte
-	Data   []byte // nil if [Place] chose a buffer in several pieces
+	Data   []byte // nil if [Place] chose a buffer in several pieces or on a GPU
 
 	borrowed bool
 }
@@ -62,6 +62,12 @@ func (e *Endpoint) SendActive(ctx context.Context, id HandlerID, header, data []
 	return e.link().SendActive(ctx, uint32(id), header, data)
 }
 
+// StartActive begins a [Endpoint.SendActive], and has header too until the request ends.
+// A handler must not wait for a large one, since the peer's handlers may be waiting in turn.
+func (e *Endpoint) StartActive(ctx context.Context, id HandlerID, header []byte, data Buffer, _ ...SendOption) *Request {
+	return (*Request)(e.link().StartActive(ctx, uint32(id), header, data.inner()))
+}
+
 // HandlerOption configures [Worker.Handle].
 type HandlerOption interface{ applyToHandler(*link.Handler) error }
 
@@ -87,7 +93,7 @@ func Place(choose func(from *Endpoint, header []byte, size int) (Buffer, bool)) 
 	return handlerOption(func(h *link.Handler) error {
 		h.Place = func(from *link.Link, header []byte, size int) (buffer.Buffer, bool) {
 			buf, ok := choose((*Endpoint)(from), header, size)
-			return buf.inner, ok
+			return buf.inner(), ok
 		}
 		return nil
 	})

@@ -7,15 +7,18 @@ import (
 	"github.com/weft/weft/internal/buffer"
 )
 
-// Buffer is the memory that a message leaves from or lands in. The zero value is empty.
-type Buffer struct{ inner buffer.Buffer }
+// Buffer is the memory that a message leaves from or lands in: the host's, or a GPU's from package
+// gpu. The zero value is empty.
+type Buffer buffer.Buffer
+
+func (b Buffer) inner() buffer.Buffer { return buffer.Buffer(b) }
 
 // Bytes returns the buffer p.
-func Bytes(p []byte) Buffer { return Buffer{buffer.Bytes(p)} }
+func Bytes(p []byte) Buffer { return Buffer(buffer.Bytes(p)) }
 
 // Vector returns the buffer that is all of parts, one after another.
 // Sender and receiver need not cut a message alike.
-func Vector(parts ...[]byte) Buffer { return Buffer{buffer.Vector(parts)} }
+func Vector(parts ...[]byte) Buffer { return Buffer(buffer.Vector(parts)) }
 
 // Strided returns the buffer that is count blocks of p, each block bytes long, which start stride
 // bytes apart: a column of a matrix, for example.
@@ -24,30 +27,44 @@ func Strided(p []byte, block, stride, count int) (Buffer, error) {
 	if err != nil {
 		return Buffer{}, fmt.Errorf("weft: %w", err)
 	}
-	return Buffer{inner}, nil
+	return Buffer(inner), nil
 }
 
 // Len returns the buffer's length in bytes.
-func (b Buffer) Len() int { return b.inner.Len() }
+func (b Buffer) Len() int { return b.inner().Len() }
 
-// Bytes returns the buffer's memory, or nil if that is in several pieces.
+// Slice returns the buffer's bytes from start up to end, in the same memory.
+func (b Buffer) Slice(start, end int) (Buffer, error) {
+	if start < 0 || end < start || end > b.Len() {
+		return Buffer{}, fmt.Errorf("weft: a buffer of %d bytes has no slice [%d:%d]", b.Len(), start, end)
+	}
+	return Buffer(b.inner().Slice(start, end-start)), nil
+}
+
+// Bytes returns the buffer's memory, or nil if that is in several pieces or on a GPU.
 func (b Buffer) Bytes() []byte {
-	flat, _ := b.inner.Flat()
+	flat, _ := b.inner().Flat()
 	return flat
 }
 
-// ReadAt copies out of the buffer, as an [io.ReaderAt].
+// ReadAt copies out of the buffer, as an [io.ReaderAt]. It waits for a GPU.
 func (b Buffer) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := b.fit(len(p), offset, io.EOF)
-	b.inner.Gather(p[:n], int(offset))
+	if n > 0 {
+		if err := b.inner().Read(p[:n], int(offset)); err != nil {
+			return 0, err
+		}
+	}
 	return n, err
 }
 
-// WriteAt copies into the buffer, as an [io.WriterAt].
+// WriteAt copies into the buffer, as an [io.WriterAt]. It waits for a GPU.
 func (b Buffer) WriteAt(p []byte, offset int64) (int, error) {
 	n, err := b.fit(len(p), offset, io.ErrShortWrite)
 	if n > 0 {
-		b.inner.Scatter(int(offset), p[:n])
+		if err := b.inner().Write(int(offset), p[:n]); err != nil {
+			return 0, err
+		}
 	}
 	return n, err
 }

@@ -21,7 +21,7 @@ func (e *Endpoint) Send(ctx context.Context, tag Tag, data []byte) error {
 // StartSend begins a [Endpoint.Send], which has its place in the order on return.
 // The data must not change until the request ends.
 func (e *Endpoint) StartSend(ctx context.Context, tag Tag, data Buffer, opts ...SendOption) *Request {
-	return (*Request)(e.link().Main().StartSend(ctx, uint64(tag), data.inner, sendOptions(opts)))
+	return (*Request)(e.link().Main().StartSend(ctx, uint64(tag), data.inner(), sendOptions(opts)))
 }
 
 // Recv waits for the oldest message from this peer that m matches, and copies it into buf.
@@ -42,7 +42,7 @@ func (e *Endpoint) RecvBytes(ctx context.Context, m Match) ([]byte, Status, erro
 // StartRecv begins a [Endpoint.Recv], which has its place in the order on return.
 // The buffer is weft's until the request ends.
 func (e *Endpoint) StartRecv(ctx context.Context, m Match, buf Buffer, _ ...RecvOption) *Request {
-	return (*Request)(e.inbox().StartRecv(ctx, m.inner, buf.inner))
+	return (*Request)(e.inbox().StartRecv(ctx, m.inner, buf.inner()))
 }
 
 // Claim waits for a message and takes it, so that the caller can see its size before choosing

@@ -27,6 +27,9 @@ var (
 	ErrAccess = fault.ErrAccess
 	// ErrNoHandler is passed to [OnError] for an active message whose id has no handler.
 	ErrNoHandler = fault.ErrNoHandler
+	// ErrDevice means that a buffer in GPU memory, on this side or the peer's, has been freed or
+	// that its device has failed. The endpoint lives on.
+	ErrDevice = fault.ErrDevice
 	// ErrNotSent is joined to another error when the peer certainly got nothing, so a retry is safe.
 	ErrNotSent = fault.ErrNotSent
 )

@@ -21,7 +21,7 @@ func (m *Message) Arrived() bool { return (*link.Message)(m).Arrived() }
 // even if ctx ends. It gives [ErrWithdrawn] if the send has been cancelled meanwhile, and
 // [ErrClosed] after Into or Discard.
 func (m *Message) Into(ctx context.Context, buf Buffer) (Status, error) {
-	return received((*link.Message)(m).Into(ctx, buf.inner))
+	return received((*link.Message)(m).Into(ctx, buf.inner()))
 }
 
 // Discard drops the message, and its sender sees success. After Into it does nothing.

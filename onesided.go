@@ -16,7 +16,7 @@ func (e *Endpoint) Put(ctx context.Context, key Key, offset int64, data []byte) 
 
 // StartPut begins a [Endpoint.Put]. Into a region that is mapped here, it copies before it returns.
 func (e *Endpoint) StartPut(ctx context.Context, key Key, offset int64, data Buffer, _ ...AccessOption) *Request {
-	return (*Request)(e.link().StartPut(ctx, link.Target{Key: &key.inner, Offset: offset}, data.inner))
+	return (*Request)(e.link().StartPut(ctx, link.Target{Key: &key.inner, Offset: offset}, data.inner()))
 }
 
 // PutTag is a [Endpoint.Put] that, once data is visible, also sends an empty message with tag.
@@ -32,7 +32,7 @@ func (e *Endpoint) Get(ctx context.Context, key Key, offset int64, buf []byte) e
 
 // StartGet begins a [Endpoint.Get]. From a region that is mapped here, it copies before it returns.
 func (e *Endpoint) StartGet(ctx context.Context, key Key, offset int64, buf Buffer, _ ...AccessOption) *Request {
-	return (*Request)(e.link().StartGet(ctx, link.Target{Key: &key.inner, Offset: offset}, buf.inner))
+	return (*Request)(e.link().StartGet(ctx, link.Target{Key: &key.inner, Offset: offset}, buf.inner()))
 }
 
 // Fence makes later puts and atomics on this endpoint take effect after earlier ones, whatever

@@ -29,13 +29,13 @@ func (w *Worker) Alloc(size int, access Access, _ ...RegionOption) (*Region, err
 	return (*Region)(r), err
 }
 
-// Register makes a region of the program's own memory.
+// Register makes a region of the program's own memory. That may be a GPU's, unless access has RemoteAtomic.
 func (w *Worker) Register(buf Buffer, access Access, _ ...RegionOption) (*Region, error) {
-	r, err := w.engine.Hub().Register(buf.inner, wire.Rights(access))
+	r, err := w.engine.Hub().Register(buf.inner(), wire.Rights(access))
 	return (*Region)(r), err
 }
 
-// Bytes returns the region's memory, or nil if that is in several pieces.
+// Bytes returns the region's memory, or nil if that is in several pieces or on a GPU.
 func (r *Region) Bytes() []byte { return (*link.Region)(r).Bytes() }
 
 // Key returns the key to give to peers.

@@ -37,7 +37,7 @@ func (s *Space) RecvBytes(ctx context.Context, m Match) ([]byte, Status, error) 
 
 // StartRecv is [Worker.StartRecv] in this space.
 func (s *Space) StartRecv(ctx context.Context, m Match, buf Buffer, _ ...RecvOption) *Request {
-	return (*Request)(s.inbox().StartRecv(ctx, m.inner, buf.inner))
+	return (*Request)(s.inbox().StartRecv(ctx, m.inner, buf.inner()))
 }
 
 // Claim is [Worker.Claim] in this space.
@@ -65,7 +65,7 @@ func (f *Flow) Send(ctx context.Context, tag Tag, data []byte) error {
 
 // StartSend is [Endpoint.StartSend] in the flow's space.
 func (f *Flow) StartSend(ctx context.Context, tag Tag, data Buffer, opts ...SendOption) *Request {
-	return (*Request)((*link.Flow)(f).StartSend(ctx, uint64(tag), data.inner, sendOptions(opts)))
+	return (*Request)((*link.Flow)(f).StartSend(ctx, uint64(tag), data.inner(), sendOptions(opts)))
 }
 
 // Recv is [Endpoint.Recv] in the flow's space.
@@ -86,7 +86,7 @@ func (f *Flow) RecvBytes(ctx context.Context, m Match) ([]byte, Status, error) {
 
 // StartRecv is [Endpoint.StartRecv] in the flow's space.
 func (f *Flow) StartRecv(ctx context.Context, m Match, buf Buffer, _ ...RecvOption) *Request {
-	return (*Request)(f.inbox().StartRecv(ctx, m.inner, buf.inner))
+	return (*Request)(f.inbox().StartRecv(ctx, m.inner, buf.inner()))
 }
 
 // Claim is [Endpoint.Claim] in the flow's space.

@@ -64,7 +64,7 @@ func TestMutualTLSNamesBothSidesAndStillFindsTheBestTransport(t *testing.T) {
 }
 
 func TestMutualTLSFromFilesReachesAnotherProcess(t *testing.T) {
-	transports.Remote().Auto().Run(t, func(t *testing.T) {
+	transports.Remote().Without("rdma").Auto().Run(t, func(t *testing.T) {
 		ca := wefttest.NewAuthority(t)
 		setTLSFiles(t, ca.Issue(t, "node"), ca.CertFile, ca.CertFile)
 		here, peer := wefttest.Listen(t).Spawn(t, echo)

@@ -91,7 +91,7 @@ func (w *Worker) RecvBytes(ctx context.Context, m Match) ([]byte, Status, error)
 
 // StartRecv is [Endpoint.StartRecv] for messages from any peer.
 func (w *Worker) StartRecv(ctx context.Context, m Match, buf Buffer, _ ...RecvOption) *Request {
-	return (*Request)(w.inbox().StartRecv(ctx, m.inner, buf.inner))
+	return (*Request)(w.inbox().StartRecv(ctx, m.inner, buf.inner()))
 }
 
 // Claim is [Endpoint.Claim] for messages from any peer.

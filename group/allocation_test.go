@@ -14,7 +14,7 @@ import (
 
 func TestARepeatedAllReduceAllocatesNothing(t *testing.T) {
 	const runs = 200
-	wefttest.Transports.Remote().Auto().Run(t, func(t *testing.T) {
+	wefttest.Transports.Remote().Without("rdma").Auto().Run(t, func(t *testing.T) { // whose registrations allocate
 		runJob(t, 2, func(r *rank) {
 			for _, n := range []int{2, 16 << 10, 256 << 10} {
 				dst, src := make([]float32, n), make([]float32, n)

@@ -70,6 +70,8 @@ func failureError(f *roster.Failure, ended error) error {
 		return &AbsentError{f.Ranks, f.Text, ended}
 	case roster.Mismatch:
 		return fmt.Errorf("group: %w: %s; %w", ErrMismatch, f.Text, ErrFailed)
+	case roster.GPUFault:
+		return fmt.Errorf("group: %w: %s; %w", weft.ErrDevice, f.Text, ErrFailed)
 	default:
 		return fmt.Errorf("group: %s; %w", f.Text, ErrFailed)
 	}

@@ -144,7 +144,7 @@ func (g *Group) retire(why error) {
 	g.stop()
 	nudge(g.changed)
 	if g.turn.forgetCaller(); g.turn.caller == nil {
-		g.machine.board.close()
+		g.machine.close()
 	}
 	g.job.inboxes.release(g.inbox)
 	g.job.inboxes.release(g.nextInbox)

@@ -27,6 +27,9 @@ type machine struct {
 	routes   []route // by rank, from first use on
 	expected weft.Match
 	board    board
+	asking   asking
+	answer   [1]byte
+	gpu      gpuMachine
 	areas    [plan.Board + 1][]byte // nil for a buffer in several pieces
 	stages   [2][]byte              // for memory that is in several pieces, or sent and received at once
 
@@ -50,15 +53,27 @@ func (m *machine) run(c *call) {
 	m.use(c.dst, c.src)
 	m.seq, m.tag, m.err = c.Seq, c.tag(), m.group.turn.caller.Err()
 	m.plan.Ordered = c.op.custom != nil
-	if m.setUnit(m.unit); c.Kind == allReduce && !m.board.tried && m.plan.UsesBoard(c.Count) {
+	m.setUnit(m.unit)
+	device := m.awaitStreams(c)
+	withGPUs := m.anyOnGPU(c, device != nil)
+	if c.Kind == allReduce && !withGPUs && !m.board.tried && m.plan.UsesBoard(c.Count) {
 		m.shareBoard()
 		m.use(c.dst, c.src)
 	}
 	if c.Seq%syncEvery == 0 && (c.Kind.rooted() || c.Kind == scan) {
 		m.plan.Barrier()
 	}
-	m.schedule(&m.plan, c)
+	if withGPUs {
+		m.runWithGPUs(c, device)
+	} else {
+		m.schedule(&m.plan, c)
+	}
 	m.use(weft.Buffer{}, weft.Buffer{})
+}
+
+func (m *machine) close() {
+	m.board.close()
+	m.gpu.freeScratch()
 }
 
 // setUnit gives the bytes in an element, a power of two.
@@ -69,12 +84,7 @@ func (m *machine) setUnit(unit int) {
 
 // Exchange implements plan.Machine.
 func (m *machine) Exchange(to int, send plan.Span, from int, recv plan.Span) {
-	if m.err != nil {
-		return
-	}
-	ctx := &m.group.turn
-	ctx.to, ctx.from = to, from
-	out, in := m.route(to), m.route(from)
+	ctx, out, in := m.routesFor(to, from)
 	if m.err != nil {
 		return
 	}
@@ -86,6 +96,9 @@ func (m *machine) Exchange(to int, send plan.Span, from int, recv plan.Span) {
 		data = append(m.stages[0][:0], data...)
 		m.stages[0] = data
 	}
+	if m.err != nil {
+		return
+	}
 	var status weft.Status
 	var err error
 	switch {
@@ -96,15 +109,29 @@ func (m *machine) Exchange(to int, send plan.Span, from int, recv plan.Span) {
 	default:
 		status, err = out.out.Exchange(ctx, out.lease|m.tag, data, in.in, m.expected, buf)
 	}
+	if m.judge(err, status, to, from, len(buf)); m.err == nil {
+		m.write(recv, buf)
+	}
+}
+
+func (m *machine) routesFor(to, from int) (ctx *turn, out, in *route) {
+	if ctx = &m.group.turn; m.err == nil {
+		ctx.to, ctx.from = to, from
+	}
+	return ctx, m.route(to), m.route(from)
+}
+
+// judge takes the outcome of an exchange that should have brought so many bytes.
+func (m *machine) judge(err error, status weft.Status, to, from, expected int) {
 	switch {
+	case err != nil && errors.Is(err, weft.ErrDevice):
+		m.err = m.group.gpuFailed(err)
 	case err != nil && !errors.Is(err, weft.ErrTruncated):
 		m.err = m.group.stepFailed(err, to, from)
-	case in != nil && status.Tag&^leaseMask != m.tag:
+	case from != plan.Nobody && status.Tag&^leaseMask != m.tag:
 		m.err = m.group.wrongMessage(from, status.Tag)
-	case status.Len != len(buf):
+	case status.Len != expected:
 		m.err = m.group.reject("in collective %d, rank %d sends rank %d another number of elements than that expects", m.seq, from, m.group.rank)
-	default:
-		m.write(recv, buf)
 	}
 }
 
@@ -180,7 +207,7 @@ func (m *machine) write(s plan.Span, memory []byte) {
 }
 
 func (m *machine) check(_ int, err error) {
-	if err != nil {
-		m.err = m.group.reject("in collective %d, rank %d cannot use its buffer: %v", m.seq, m.group.rank, err)
+	if err != nil { // only a GPU's buffer can fail
+		m.err = m.group.gpuFailed(err)
 	}
 }

@@ -27,7 +27,7 @@ func placed(size int, hostOf func(int) int) *job {
 	return &job{
 		size: size,
 		worker: func(rank int) []weft.Option {
-			if hostOf(rank) == 0 {
+			if hostOf(rank) == 0 || wefttest.SoftRDMA {
 				return nil
 			}
 			return []weft.Option{weft.Transports("tcp")}

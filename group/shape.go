@@ -105,7 +105,7 @@ func (s *shape) measurePairs(c *call, rank, size, dst, src int) (err error) {
 	if s.sent, err = s.cut(1, c.sendCounts, size); err != nil {
 		return err
 	}
-	switch _, inPlace := distance(c.dst.Bytes(), c.src.Bytes()); {
+	switch _, inPlace := separation(c.dst, c.src); {
 	case dst != s.blocks.Total(size) || src != s.sent.Total(size):
 		return fmt.Errorf("dst has %d elements and src %d, and their counts make %d and %d", dst, src, s.blocks.Total(size), s.sent.Total(size))
 	case c.counts[rank] != c.sendCounts[rank]:
@@ -134,7 +134,7 @@ func (s *shape) cut(which int, counts []int, size int) (plan.Blocks, error) {
 
 // apart checks that part does not overlap whole, unless it starts exactly where it belongs.
 func apart(whole, part weft.Buffer, belongs int) error {
-	if offset, overlap := distance(whole.Bytes(), part.Bytes()); overlap && offset != belongs {
+	if offset, overlap := separation(whole, part); overlap && offset != belongs {
 		return errors.New("dst and src overlap, but are not in place")
 	}
 	return nil

@@ -79,6 +79,7 @@ func StartAllToAll(ctx context.Context, g *Group, dst, src weft.Buffer, t Type, 
 
 func (g *Group) start(ctx context.Context, c call) *Request {
 	c.counts, c.sendCounts = slices.Clone(c.counts), slices.Clone(c.sendCounts)
+	c.dst, c.src = prepared(c.dst), prepared(c.src)
 	ctx, cancel := context.WithCancel(ctx)
 	r := &Request{done: make(chan struct{}), cancel: cancel}
 	before := g.lastStarted.Swap(r)

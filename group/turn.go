@@ -70,6 +70,12 @@ func (t *turn) Done() <-chan struct{} {
 	return t.ended.Done()
 }
 
+// forRequests returns the turn as a context that a Start call may keep beyond the collective's end.
+func (t *turn) forRequests() context.Context {
+	t.Done()
+	return t.ended
+}
+
 func (t *turn) noteAwaited() {
 	t.awaited = t.awaited[:0]
 	if t.from != plan.Nobody {
@@ -123,6 +129,6 @@ func (t *turn) release() {
 		t.probe.Stop()
 	}
 	if t.group.closed != nil {
-		t.group.machine.board.close()
+		t.group.machine.close()
 	}
 }

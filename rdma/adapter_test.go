@@ -3,6 +3,7 @@
 package rdma_test
 
 import (
+	"context"
 	"sync"
 	"testing"
 
@@ -122,4 +123,80 @@ func TestATransferIsSplitAtTheLargestWorkRequest(t *testing.T) {
 	library := guarded(t, double.Model{})
 	requests := moveInSmallRequests(t, oneRail)
 	require.EqualValues(t, requests, library.Count().Reads+library.Count().Writes)
+}
+
+func TestAtomicsAreFencedBehindPulls(t *testing.T) {
+	library := guarded(t, double.Model{GlobalAtomics: true})
+	a, b := oneRail(t)
+	region, sink := wefttest.Allocated.New(t, b.Worker, large), wefttest.Allocated.New(t, a.Worker, large)
+	for i := range uint64(20) {
+		sending := b.StartSend(t.Context(), 1, weft.Bytes(region.Bytes()[8:]))
+		wefttest.Settle(t, b, a)
+		pulling := a.StartRecv(t.Context(), weft.Any(), weft.Bytes(sink.Bytes()))
+		old, err := a.FetchAdd64(t.Context(), region.Key(), 0, 1)
+		require.NoError(t, err)
+		require.Equal(t, i, old)
+		wefttest.Succeeds(t, pulling)
+		wefttest.Succeeds(t, sending)
+	}
+	require.Zero(t, library.Count().Overtakers)
+}
+
+func TestManyBusyPeersOverflowNoCompletionQueueAndPinLittle(t *testing.T) {
+	wefttest.Heavy(t, "a thousand peers")
+	const peers, gets = 1200, 32
+	library := guarded(t, double.Model{})
+	server, client := wefttest.Listen(t, on("rxe0")), wefttest.NewWorker(t, on("rxe1"))
+	key := wefttest.Allocated.New(t, server.Worker, large).Key()
+	var endpoints [peers]*weft.Endpoint
+	for i := range endpoints {
+		var err error
+		endpoints[i], err = client.Dial(t.Context(), server.Address())
+		require.NoError(t, err)
+		server.Accept(t)
+		require.NoError(t, endpoints[i].Get(t.Context(), key, 0, make([]byte, 8)))
+	}
+	before := library.Count().PinnedBytes
+	var requests []*weft.Request
+	for _, e := range endpoints {
+		buf := weft.Bytes(make([]byte, 30_000))
+		for range gets {
+			requests = append(requests, e.StartGet(t.Context(), key, 0, buf))
+		}
+	}
+	for _, r := range requests {
+		wefttest.Succeeds(t, r)
+	}
+	require.Less(t, library.Count().PinnedBytes-before, int64(32<<20))
+}
+
+func TestSlowRegistrationIsNotHeldAgainstThePeer(t *testing.T) {
+	guarded(t, double.Model{PinMicros: 100_000})
+	t.Setenv("WEFT_PEER_TIMEOUT", "1s")
+	a, b := oneRail(t)
+	sink, sending := wefttest.Allocated.New(t, b.Worker, 24<<20).Bytes()[:large], a.Start(1, large)
+	_, err := b.Recv(t.Context(), weft.Any(), sink)
+	require.NoError(t, err)
+	wefttest.Succeeds(t, sending)
+	wefttest.Same(t, wefttest.Payload(1, large), sink)
+}
+
+func TestCancelledSendLeavesItsRegionsKeyAlone(t *testing.T) {
+	library := guarded(t, double.Model{})
+	a, b := oneRail(t)
+	region := wefttest.Allocated.New(t, b.Worker, large)
+	for range 3 {
+		a.Holds(t, region.Key(), make([]byte, large))
+		sending := b.StartSend(t.Context(), 1, weft.Bytes(region.Bytes()))
+		wefttest.Settle(t, b, a)
+		sending.Cancel()
+		wefttest.Fails(t, sending, context.Canceled)
+	}
+	require.Zero(t, library.Count().Failures)
+}
+
+func TestAdapterWithoutSharedReceiveQueuesSaysSo(t *testing.T) {
+	guarded(t, double.Model{NoSRQ: true})
+	_, err := weft.NewWorker()
+	require.ErrorContains(t, err, "rxe0: it has no shared receive queues")
 }

@@ -130,7 +130,7 @@ func (l *lane) move() {
 }
 
 func (l *lane) leaveCarrier() {
-	if r := l.carrier.rail; r != nil && l.in.width > baseWindow && !l.tether.hungUp {
+	if r := l.carrier.rail; r != nil && l.in.width > baseWindow {
 		r.device().receives.replaceOne() // a busy sender may be in the middle of a record
 	}
 	l.dropArrivals()

@@ -10,8 +10,12 @@ import (
 	"github.com/weft/weft/rdma/internal/verbs"
 )
 
-// A completion for each receive buffer, and as many again for what failing queue pairs flush.
-const completions = 16 << 10
+const (
+	// A device's pipes have this many pieces in flight, beyond one for each.
+	maxPieces = 2 << 10
+	// A completion for each of those and each receive buffer, and two for each of 10,000 peers.
+	completions = 32 << 10
+)
 
 // device is an adapter, with one completion queue and one receive queue for all lanes.
 // It is a transport.Driver.
@@ -23,10 +27,12 @@ type device struct {
 	lost   atomic.Bool
 
 	// Guarded by the fabric's lock.
-	receives receives
-	pairs    map[uint32]*pair // by number
-	touched  []*lane          // by the completions of the present poll
-	armed    bool
+	receives  receives
+	pairs     map[uint32]*pair // by number
+	touched   []*lane          // by the completions of the present poll
+	armed     bool
+	pieces    int
+	distances map[string]int // to GPUs, by their bus ids
 }
 
 func (d *device) open() (err error) {
@@ -34,7 +40,7 @@ func (d *device) open() (err error) {
 	if d.cq, err = d.NewCQ(entries); err != nil {
 		return explainPinning(err)
 	}
-	return d.receives.open(d, entries/2)
+	return d.receives.open(d, entries/4)
 }
 
 func (d *device) close() {
@@ -138,4 +144,12 @@ func (d *device) pairFailed(number uint32) {
 	if q := d.pairs[number]; q != nil {
 		q.fail(errPairFailed)
 	}
+}
+
+// landingAccess is what memory needs for a read to land in it. On iWARP the answer is a write of the peer's.
+func (d *device) landingAccess() verbs.Access {
+	if d.IWARP {
+		return verbs.LocalWrite | verbs.RemoteWrite
+	}
+	return verbs.LocalWrite
 }

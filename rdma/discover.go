@@ -3,6 +3,7 @@
 package rdma
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 var (
 	errNoDevice = errors.New("this host has no RDMA device; a container needs /dev/infiniband")
+	errNoSRQ    = errors.New("it has no shared receive queues, which weft needs; TCP can use its network device")
 	errLeftOut  = errors.New("left out by " + string(config.NetDevices))
 )
 
@@ -59,8 +61,12 @@ func examine(name string, settings *config.Settings) discovered {
 		found.ports = append(found.ports, discoveredPort{p, settings.NetDevices.HasAny(p.Name, name, p.NetDevice), down})
 	}
 	if !slices.ContainsFunc(found.ports, func(p discoveredPort) bool { return p.selected }) {
-		found.device.Close()
 		found.unusable = errLeftOut
+	} else if found.device.Limits.SharedReceives == 0 {
+		found.unusable = errNoSRQ
+	}
+	if found.unusable != nil {
+		found.device.Close()
 	}
 	return found
 }
@@ -75,8 +81,8 @@ func listPorts(settings *config.Settings) (ports []transport.Port, err error) {
 			listed := transport.Port{Name: p.Name, Detail: fmt.Sprintf("%s, NUMA distance %d", p.Port, found.device.Distance)}
 			if !p.selected {
 				listed.Unusable = errLeftOut.Error()
-			} else if p.down != nil {
-				listed.Unusable = p.down.Error()
+			} else if reason := cmp.Or(found.unusable, p.down); reason != nil {
+				listed.Unusable = reason.Error()
 			}
 			ports = append(ports, listed)
 		}

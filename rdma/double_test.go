@@ -28,6 +28,7 @@ func useDouble(t testing.TB, model double.Model) *double.Library {
 		assert.Zero(t, left.Objects, "objects left behind")
 		assert.Zero(t, left.PinnedBytes, "bytes left pinned")
 		assert.Zero(t, left.Overruns, "sends that found no buffer")
+		assert.Zero(t, left.Overtakers, "writes that could have passed a read")
 	})
 	return library
 }

@@ -67,7 +67,7 @@ func (f *fabric) open() error {
 		f.Settings.Log.Debug("an RDMA device is left out", "cause", reason)
 	}
 	slices.SortStableFunc(f.ports, f.comparePorts)
-	f.chunks.devices = f.devices
+	f.chunks.devices, f.chunks.landing = f.devices, true
 	if f.sink, err = f.chunks.take(); err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (f *fabric) adopt(candidate discovered) error {
 	if candidate.unusable != nil {
 		return fmt.Errorf("%s: %w", candidate.name, candidate.unusable)
 	}
-	d := &device{fabric: f, Device: candidate.device, index: len(f.devices), pairs: map[uint32]*pair{}}
+	d := &device{fabric: f, Device: candidate.device, index: len(f.devices), pairs: map[uint32]*pair{}, distances: map[string]int{}}
 	if err := d.open(); err != nil {
 		d.close()
 		return fmt.Errorf("%s: %w", candidate.name, err)

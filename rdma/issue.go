@@ -22,6 +22,9 @@ func (l *lane) issue() {
 	}
 	for issued := true; issued; {
 		access, pull := j.accesses.waiting.Front(), j.pulls.waiting.Front()
+		for pull != nil && pull.leasing {
+			pull = pull.waitingNode.Next()
+		}
 		issued = access != nil && !j.failing && access.step()
 		if pull != nil && pull.step() {
 			if issued = true; pull.waitingNode.Linked() {

@@ -76,7 +76,7 @@ func (r *rail) can(job *transport.Job, source *packet.Source) bool {
 			return false
 		}
 	}
-	return source.Can&need == need && source.Rails&(1<<r.index) != 0
+	return source.Can&need == need && (source.Largest == 0 || len(job.Local) <= int(source.Largest)) && source.Rails&(1<<r.index) != 0
 }
 
 // Can implements transport.Direct.
@@ -100,29 +100,37 @@ func (l *lane) Start(job *transport.Job) transport.Running {
 	if job.Verb > transport.Put {
 		t.size = 8
 	}
-	t.lease, t.leasing = l.fabric.registry.quickLease(job.Local, l.rails, t.reads())
-
 	l.fabric.mu.Lock()
 	defer l.fabric.mu.Unlock()
+	wish := l.wishFor(job.Local, job.Within, func(r *rail) bool { return r.sound() && r.can(job, &t.source) })
+	if t.reads() {
+		wish.purpose = landing
+	}
+	t.lease, t.leasing = l.fabric.registry.quickLease(wish)
+	job.Preparing.Store(t.leasing)
 	q := t.queue()
 	q.waiting.Push(&t.waitingNode, t)
 	if job.Verb != transport.Pull {
 		q.ending.Push(&t.endingNode, t)
 	}
 	if t.leasing {
-		l.background.Go(t.register)
+		l.background.Go(func() { t.register(wish) })
 	}
 	l.issue()
 	return t
 }
 
-func (t *task) register() {
+func (t *task) register(w wish) {
 	l := t.lane
-	lease, err := l.fabric.registry.lease(t.job.Local, l.rails, t.reads(), false)
+	lease, err := l.fabric.registry.lease(w)
+	t.job.Preparing.Store(false)
 	l.fabric.mu.Lock()
 	defer l.fabric.mu.Unlock()
 	if t.lease, t.leasing = lease, false; err != nil {
 		l.fellBack("registering a buffer", err)
+	}
+	if lease == nil && t.job.Within != nil { // only the link can copy that
+		t.fail(err)
 	}
 	t.conclude()
 	l.issue()

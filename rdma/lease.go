@@ -16,8 +16,8 @@ type keys [packet.MaxRails]*verbs.MR
 
 // keysOn gets a key for each rail whose device is there. After an error it returns those that it got.
 func keysOn(rails []*rail, get func(*device) (*verbs.MR, error)) (k keys, err error) {
-	for _, r := range rails {
-		for _, earlier := range rails[:r.index] {
+	for i, r := range rails {
+		for _, earlier := range rails[:i] {
 			if earlier.device() == r.device() {
 				k[r.index] = cmp.Or(k[r.index], k[earlier.index])
 			}
@@ -47,19 +47,45 @@ type lease struct {
 	mrs      keys
 }
 
+// wish is what a lease is wanted for.
+type wish struct {
+	memory  []byte
+	within  *region // nil unless it is GPU memory
+	rails   []*rail
+	purpose purpose
+}
+
+// wishFor runs under the fabric's lock.
+func (l *lane) wishFor(mem []byte, within transport.Enrolment, usable func(*rail) bool) wish {
+	w := wish{memory: mem, rails: l.rails}
+	if w.within, _ = within.(*region); w.within != nil {
+		w.rails = l.nearest(w.within, usable)
+	}
+	return w
+}
+
+// regionFor returns the region whose keys can serve w, if any. It runs under the registry's mutex.
+func (g *registry) regionFor(w wish) *region {
+	r := cmp.Or(w.within, g.holding(w.memory))
+	if r == nil || w.purpose == landing && r.readOnly || w.purpose == exposing && !r.readable() {
+		return nil
+	}
+	return r
+}
+
 // quickLease returns a lease if that takes no call, and otherwise whether one is worth its time.
-func (g *registry) quickLease(mem []byte, rails []*rail, landing bool) (_ *lease, worthwhile bool) {
-	if len(mem) <= chunkSize {
+func (g *registry) quickLease(w wish) (_ *lease, worthwhile bool) {
+	if len(w.memory) <= chunkSize && w.within == nil {
 		return nil, false
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	r := g.holding(mem)
-	if r == nil || landing && r.readOnly {
-		return nil, len(mem) >= g.worthRegistering
+	r := g.regionFor(w)
+	if r == nil {
+		return nil, len(w.memory) >= g.worthRegistering
 	}
-	mrs, err := keysOn(rails, func(d *device) (*verbs.MR, error) {
-		if mr := r.mrs[d]; mr != nil {
+	mrs, err := keysOn(w.rails, func(d *device) (*verbs.MR, error) {
+		if mr := r.mrs[w.purpose.on(d)]; mr != nil {
 			return mr, nil
 		}
 		return nil, errNotYet
@@ -71,40 +97,35 @@ func (g *registry) quickLease(mem []byte, rails []*rail, landing bool) (_ *lease
 	return &lease{g, r, mrs}, false
 }
 
-// lease registers a buffer that bytes land in, or that this side's device or the peer's reads. It
-// is slow, and returns nil if copying is quicker.
-func (g *registry) lease(mem []byte, rails []*rail, landing, exposed bool) (_ *lease, err error) {
+// lease registers a buffer. It is slow, and returns nil if copying is quicker.
+func (g *registry) lease(w wish) (_ *lease, err error) {
 	l := &lease{registry: g}
 	g.mu.Lock()
-	if r := g.holding(mem); r != nil && (!exposed || r.readable()) {
-		l.region = r
-		r.use()
+	if l.region = g.regionFor(w); l.region != nil {
+		l.region.use()
 	}
 	if g.mu.Unlock(); l.region != nil {
-		if l.mrs, err = keysOn(rails, l.region.on); err == nil {
+		if l.mrs, err = l.region.keys(w.rails, w.purpose); err == nil {
 			return l, nil
 		}
 		l.end(false)
 	}
-	if len(mem) < g.worthRegistering {
+	if len(w.memory) < g.worthRegistering || w.within != nil {
 		return nil, err
 	}
 
-	var access verbs.Access
-	if landing {
-		access = verbs.LocalWrite
-	} else if exposed {
-		access = verbs.RemoteRead
-	}
 	l.region = nil
-	if l.mrs, err = keysOn(rails, func(d *device) (*verbs.MR, error) { return g.register(d, mem, access) }); err != nil {
+	l.mrs, err = keysOn(w.rails, func(d *device) (*verbs.MR, error) {
+		return g.register(d, w.memory, [...]verbs.Access{exposing: verbs.RemoteRead, landing: d.landingAccess()}[w.purpose])
+	})
+	if err != nil {
 		l.end(false)
 		return nil, err
 	}
 	return l, nil
 }
 
-// end revokes the lease's own keys, and if asked a region's too. It may be called on nil.
+// end revokes the lease's own keys, and if asked those by which a region's messages are pulled. It may be called on nil.
 func (l *lease) end(revoking bool) {
 	switch {
 	case l == nil:
@@ -112,7 +133,7 @@ func (l *lease) end(revoking bool) {
 		l.registry.deregister(l.mrs[:]...)
 	default:
 		if revoking {
-			l.region.revoke()
+			l.region.revoke(func(p purpose) bool { return p == sending })
 		}
 		l.registry.mu.Lock()
 		defer l.registry.mu.Unlock()
@@ -127,8 +148,12 @@ type exposure struct {
 }
 
 // Expose implements transport.Direct.
-func (l *lane) Expose(data, source []byte) (transport.Exposure, []byte) {
-	leased, err := l.fabric.registry.lease(data, l.rails, false, true)
+func (l *lane) Expose(data []byte, within transport.Enrolment, source []byte) (transport.Exposure, []byte) {
+	w := wish{memory: data, rails: l.rails, purpose: exposing}
+	if w.within, _ = within.(*region); w.within != nil {
+		w.rails = l.offering(w.within)
+	}
+	leased, err := l.fabric.registry.lease(w)
 	if err != nil {
 		l.fabric.mu.Lock()
 		defer l.fabric.mu.Unlock()

@@ -49,9 +49,10 @@ type role interface {
 }
 
 // newPair makes an end on r that is ready to be connected. It is slow.
-func (r *rail) newPair(role role, depth, inline int) (*pair, error) {
+func (r *rail) newPair(role role, config verbs.QPConfig) (*pair, error) {
 	d := r.local.of.device
-	qp, err := d.NewQP(verbs.QPConfig{CQ: d.cq, SRQ: d.receives.queue, Depth: depth, Inline: inline})
+	config.CQ, config.SRQ = d.cq, d.receives.queue
+	qp, err := d.NewQP(config)
 	if err != nil {
 		return nil, explainPinning(err)
 	}

@@ -26,7 +26,7 @@ type pipe struct {
 	pieces       [pipeDepth + 1]piece // in flight, by number
 	oldest, next uint64
 	bytes        int // of those
-	reads        int // of those, that are accesses
+	reads        int // of those
 	atomics      int
 	batch        []verbs.Request // not yet posted
 	stalled      time.Duration
@@ -49,7 +49,7 @@ func (p *pipe) idle() bool { return p.oldest == p.next }
 func (p *pipe) flight() int { return min(max(int(p.rail.rate()*flightTime), minFlight), maxFlight) }
 
 func (p *pipe) hasRoom() bool {
-	return p.err == nil && p.next-p.oldest < pipeDepth-1 && p.bytes < p.flight()
+	return p.err == nil && p.next-p.oldest < pipeDepth-1 && p.bytes < p.flight() && (p.idle() || p.port.device.pieces < maxPieces)
 }
 
 // largest returns the size of the largest work request.
@@ -80,7 +80,7 @@ func (p *pipe) add(t *task) error {
 		}
 		request.Address, request.LKey = memory.Address(through.bytes), through.key(p.port.device)
 	}
-	// A device may otherwise let a request overtake one that waits for an answer.
+	// A device may otherwise let a request overtake one that waits for an answer, and be applied although that is refused.
 	if !t.reads() && p.reads > 0 || t.job.Verb == transport.Put && p.atomics > 0 {
 		request.Flags |= verbs.Fence
 	}
@@ -112,8 +112,9 @@ func (p *pipe) pop() piece {
 }
 
 func (p *pipe) count(piece *piece, n int) {
+	p.port.device.pieces += n
 	switch p.bytes += n * piece.size; piece.task.job.Verb {
-	case transport.Get:
+	case transport.Get, transport.Pull:
 		p.reads += n
 	case transport.FetchAdd, transport.CompareAndSwap:
 		p.atomics += n

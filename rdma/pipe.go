@@ -83,7 +83,7 @@ func (r *rail) wantPipe() {
 // connectPipe returns the pipe for retiring even with an error.
 func (r *rail) connectPipe(request packet.Pipe, answers <-chan packet.Pipe) (_ *pipe, err error) {
 	l, p := r.lane, new(pipe)
-	if p.pair, err = r.newPair(p, pipeDepth, minInline); err != nil {
+	if p.pair, err = r.newPair(p, verbs.QPConfig{Depth: pipeDepth, Inline: minInline, Fetches: true}); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(l.ctx, l.patience())
@@ -171,7 +171,7 @@ func (r *rail) serve(old *pair, request packet.Pipe, accepted <-chan packet.Pipe
 	ctx, cancel := context.WithTimeout(l.ctx, l.patience())
 	defer cancel()
 	answer := *refusalOf(request)
-	q, err := r.newPair(server{}, 1, minInline)
+	q, err := r.newPair(server{}, verbs.QPConfig{Depth: 1, Inline: minInline})
 	if err == nil {
 		answer.End = q.end
 		if q.meets() {

@@ -22,6 +22,7 @@ const (
 // pool is registered memory outside Go's heap. It grows by slabs, and shrinks only when closed.
 type pool struct {
 	devices []*device // that can use it
+	landing bool      // reads land in it
 	slabs   []*slab
 	free    []*chunk
 }
@@ -68,7 +69,11 @@ func (p *pool) grow() error {
 		if d.lost.Load() {
 			continue
 		}
-		mr, err := d.Register(memory, verbs.LocalWrite)
+		access := verbs.LocalWrite
+		if p.landing {
+			access = d.landingAccess()
+		}
+		mr, err := d.Register(memory, access)
 		if err != nil {
 			s.close()
 			return explainPinning(err)

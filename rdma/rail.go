@@ -45,7 +45,7 @@ type rail struct {
 // addRail appends a rail, which is left out if its queue pair cannot be made.
 func (l *lane) addRail(local livePort, remote packet.Port) *rail {
 	r := &rail{lane: l, index: len(l.rails), local: local, remote: remote}
-	pair, err := r.newPair(r, sendDepth, wantInline)
+	pair, err := r.newPair(r, verbs.QPConfig{Depth: sendDepth, Inline: wantInline})
 	l.fabric.mu.Lock()
 	defer l.fabric.mu.Unlock()
 	if r.pair, r.leftOut = pair, err; err == nil {

@@ -4,7 +4,7 @@ package rdma
 
 import (
 	"errors"
-	"maps"
+	"math"
 	"slices"
 	"sync"
 	"syscall"
@@ -17,18 +17,43 @@ import (
 	"github.com/weft/weft/wire"
 )
 
+// purpose is what a registration is for.
+type purpose uint8
+
+const (
+	sending   purpose = iota // this side's device reads the memory
+	exposing                 // the peer's does, for one message
+	landing                  // this side's device writes it
+	exporting                // the peer's uses it by the region's rights
+)
+
+// registration names one of a region's. Those for messages are apart from the exported one, since
+// a cancelled send must revoke its key, and that would break the queue pairs of all who have it.
+type registration struct {
+	device  *device
+	purpose purpose
+}
+
+func (p purpose) on(d *device) registration {
+	if p == exposing || p == landing && !d.IWARP { // where a landing key would let the peer write
+		p = sending
+	}
+	return registration{d, p}
+}
+
 // region is memory that is registered with each device at its first use there.
 type region struct {
 	registry *registry
 	memory   []byte
 	rights   wire.Rights
+	gpu      *gpuMemory // nil for the host's
 
 	registering sync.Mutex
 	// revoking is held until keys that have been taken are revoked, so that nobody returns before that.
 	revoking sync.Mutex
 
 	// Guarded by the registry's mutex.
-	mrs      map[*device]*verbs.MR
+	mrs      map[registration]*verbs.MR
 	readOnly bool // its pages are
 	users    int
 	exported bool // so its keys stay until it is closed
@@ -39,11 +64,15 @@ type region struct {
 // Enrol implements transport.Fabric.
 func (f *fabric) Enrol(mem []byte, rights wire.Rights) transport.Enrolment {
 	g := &f.registry
-	r := &region{registry: g, memory: mem, rights: rights, mrs: map[*device]*verbs.MR{}}
+	r := g.newRegion(mem, rights)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.regions = slices.Insert(g.regions, g.after(mem), r)
 	return r
+}
+
+func (g *registry) newRegion(mem []byte, rights wire.Rights) *region {
+	return &region{registry: g, memory: mem, rights: rights, mrs: map[registration]*verbs.MR{}}
 }
 
 // Close implements transport.Enrolment.
@@ -52,23 +81,29 @@ func (r *region) Close() {
 	r.closed = true
 	r.registry.forget(r)
 	r.registry.mu.Unlock()
-	r.revoke()
+	r.revoke(everyPurpose)
 }
+
+func everyPurpose(purpose) bool { return true }
 
 // revoke takes the keys from all who have them. A device that then fails to use one leaves its
 // job to the frames, and a region that is still open gets new ones at its next use.
-func (r *region) revoke() {
+func (r *region) revoke(which func(purpose) bool) {
 	r.revoking.Lock()
 	defer r.revoking.Unlock()
 	r.registry.mu.Lock()
-	keys := r.takeKeys()
+	keys := r.takeKeys(which)
 	r.registry.mu.Unlock()
 	r.registry.deregister(keys...)
 }
 
-func (r *region) takeKeys() []*verbs.MR {
-	keys := slices.Collect(maps.Values(r.mrs))
-	clear(r.mrs)
+func (r *region) takeKeys(which func(purpose) bool) (keys []*verbs.MR) {
+	for name, mr := range r.mrs {
+		if which(name.purpose) {
+			keys = append(keys, mr)
+			delete(r.mrs, name)
+		}
+	}
 	r.registry.idle.Remove(&r.idleNode)
 	return keys
 }
@@ -77,9 +112,16 @@ func (r *region) takeKeys() []*verbs.MR {
 // program has given it rights and left that one out.
 func (r *region) readable() bool { return r.rights == 0 || r.rights&wire.MayRead != 0 }
 
-func (r *region) access(d *device) (access verbs.Access, can packet.Ability) {
+func (r *region) access(name registration) (access verbs.Access, can packet.Ability) {
+	d := name.device
+	if name.purpose == landing {
+		return d.landingAccess(), 0
+	}
 	if access = verbs.LocalWrite; r.readable() {
 		access, can = access|verbs.RemoteRead, packet.CanRead
+	}
+	if name.purpose != exporting {
+		return access, can
 	}
 	if r.rights&wire.MayWrite != 0 {
 		access, can = access|verbs.RemoteWrite, can|packet.CanWrite
@@ -90,13 +132,17 @@ func (r *region) access(d *device) (access verbs.Access, can packet.Ability) {
 	return access, can
 }
 
-// on returns the region's registration with d, and makes it if need be.
-func (r *region) on(d *device) (*verbs.MR, error) {
+func (r *region) keys(rails []*rail, p purpose) (keys, error) {
+	return keysOn(rails, func(d *device) (*verbs.MR, error) { return r.key(p.on(d)) })
+}
+
+// key returns one of the region's registrations, and makes it if need be.
+func (r *region) key(name registration) (*verbs.MR, error) {
 	g := r.registry
 	r.registering.Lock()
 	defer r.registering.Unlock()
 	g.mu.Lock()
-	mr, closed := r.mrs[d], r.closed
+	mr, closed := r.mrs[name], r.closed
 	g.mu.Unlock()
 	if closed {
 		return nil, errRegionClosed
@@ -104,26 +150,35 @@ func (r *region) on(d *device) (*verbs.MR, error) {
 		return mr, nil
 	}
 
-	access, _ := r.access(d)
-	mr, err := g.register(d, r.memory, access)
-	readOnly := errors.Is(err, syscall.EFAULT) && access == verbs.LocalWrite|verbs.RemoteRead
-	if readOnly {
-		mr, err = g.register(d, r.memory, verbs.RemoteRead)
-	} else if err != nil && d.Limits.OnDemand { // slower at first, but it pins nothing
-		mr, err = g.register(d, r.memory, access|verbs.OnDemand)
-	}
+	mr, readOnly, err := r.register(name)
 	if err != nil {
 		return nil, err
 	}
 	g.mu.Lock()
 	if closed = r.closed; !closed {
-		r.mrs[d], r.readOnly = mr, readOnly
+		r.mrs[name], r.readOnly = mr, readOnly
 	}
 	if g.mu.Unlock(); closed {
 		g.deregister(mr)
 		return nil, errRegionClosed
 	}
 	return mr, nil
+}
+
+func (r *region) register(name registration) (mr *verbs.MR, readOnly bool, err error) {
+	g, d := r.registry, name.device
+	access, _ := r.access(name)
+	if r.gpu != nil {
+		mr, err = r.registerGPU(d, access)
+		return mr, false, err
+	}
+	mr, err = g.register(d, r.memory, access)
+	if readOnly = errors.Is(err, syscall.EFAULT) && access == verbs.LocalWrite|verbs.RemoteRead; readOnly {
+		mr, err = g.register(d, r.memory, verbs.RemoteRead)
+	} else if err != nil && d.Limits.OnDemand { // slower at first, but it pins nothing
+		mr, err = g.register(d, r.memory, access|verbs.OnDemand)
+	}
+	return mr, readOnly, err
 }
 
 // use and leave run under the registry's mutex.
@@ -143,7 +198,7 @@ func (l *lane) Export(enrolment transport.Enrolment, b []byte) ([]byte, error) {
 	r, _ := enrolment.(*region)
 	source := packet.Source{Can: ^packet.Ability(0), Address: uint64(memory.Address(r.memory))}
 	for _, rail := range l.rails {
-		if _, can := r.access(rail.device()); rail.leftOut == nil {
+		if _, can := r.access(exporting.on(rail.device())); rail.leftOut == nil {
 			source.Can &= can
 		}
 	}
@@ -154,12 +209,20 @@ func (l *lane) Export(enrolment transport.Enrolment, b []byte) ([]byte, error) {
 	g.mu.Lock()
 	r.use()
 	g.mu.Unlock()
-	keys, err := keysOn(l.rails, r.on)
+	keys, err := r.keys(l.offering(r), exporting)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	r.exported = r.exported || err == nil
 	if r.leave(); err != nil {
 		return b, err
+	}
+	if r.gpu != nil {
+		if largest := l.fabric.Settings.GPU.DirectMax; largest < math.MaxUint32 {
+			source.Largest = uint32(largest)
+		}
+		if r.gpu.needsFlush {
+			source.Can &^= packet.CanWrite
+		}
 	}
 	return keys.describe(source, b), nil
 }

@@ -76,6 +76,11 @@ func (g *registry) register(d *device, mem []byte, access verbs.Access) (*verbs.
 	if access&verbs.OnDemand != 0 {
 		pins = 0
 	}
+	return g.admit(pins, func() (*verbs.MR, error) { return d.Register(mem, access) })
+}
+
+// admit makes a registration within the limits.
+func (g *registry) admit(pins int, register func() (*verbs.MR, error)) (*verbs.MR, error) {
 	evicted, err := g.reserve(pins)
 	if g.deregister(evicted...); err != nil {
 		return nil, err
@@ -84,7 +89,7 @@ func (g *registry) register(d *device, mem []byte, access verbs.Access) (*verbs.
 	defer g.calls.RUnlock()
 	var mr *verbs.MR
 	if err = errClosed; !g.closed {
-		mr, err = d.Register(mem, access)
+		mr, err = register()
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -114,7 +119,7 @@ func (g *registry) reserve(pins int) (evicted []*verbs.MR, err error) {
 		if g.idle.Empty() || pins > g.limits.MaxRegistered {
 			return evicted, err
 		}
-		for _, mr := range g.idle.Front().takeKeys() {
+		for _, mr := range g.idle.Front().takeKeys(everyPurpose) {
 			count, pinned, evicted = count-1, pinned-g.live[mr], append(evicted, mr)
 		}
 	}

@@ -100,8 +100,15 @@ func (t *tether) await() {
 	_ = t.conn.SetReadDeadline(time.Now().Add(lastWordsTime))
 }
 
-// send copies a record. Credit bounds what waits.
+// Credit keeps what waits far below this, unless the peer acknowledges what it has not read.
+const maxUnsent = 4 << 20
+
+// send copies a record.
 func (t *tether) send(record []byte) {
+	if len(t.unsent) > maxUnsent {
+		t.lane.fail(errFalseAck)
+		return
+	}
 	if t.unsent = append(t.unsent, record...); t.sending == nil {
 		t.sending = make(chan struct{})
 		t.lane.background.Go(t.write)

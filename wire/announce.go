@@ -18,6 +18,7 @@ const (
 	Pushed                      // the payload follows unasked, and costs credit
 	Cramped                     // the payload would have followed, given more credit
 	InRegion                    // the source is a RegionSource
+	OnGPU                       // the payload lies in GPU memory
 )
 
 // Announce begins a message whose payload travels apart from it.

@@ -51,6 +51,13 @@ const (
 	KindDeaf     Kind = 32
 	KindExport   Kind = 33
 	KindWatched  Kind = 34
+	KindAbort    Kind = 35
+	KindReach    Kind = 36
+	KindHandle   Kind = 37
+	KindCopied   Kind = 38
+	KindIntact   Kind = 39
+	KindRelease  Kind = 40
+	KindReleased Kind = 41
 )
 
 const (

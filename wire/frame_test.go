@@ -31,6 +31,14 @@ func parse(kind Kind, frame []byte) (f appender, payload []byte, err error) {
 		f, err = ParseShare(frame)
 	case KindExport:
 		f, err = ParseExport(frame)
+	case KindAbort:
+		f, err = ParseAbort(frame)
+	case KindReach:
+		f, err = ParseReach(frame)
+	case KindHandle:
+		var handle Handle
+		handle, err = ParseHandle(frame)
+		f = &handle
 	case KindLanded:
 		f, err = ParseLanded(frame)
 	case KindDeclare:
@@ -71,6 +79,13 @@ var frames = []struct {
 	{"share", Share{true, 1, 2}, "1d 01 0100000000000000 0200000000000000", 0},
 	{"export", Export{false, 2 << 32, []byte{}}, "21 00 0000000002000000", MaxSource},
 	{"watched export", Export{true, 1, []byte{}}, "21 01 0100000000000000", MaxSource},
+	{"abort", Abort{AsOwner, 2, ""}, "23 03 0200000000000000", MaxCause},
+	{"reach", Reach{1, 2}, "24 0100000000000000 0200000000000000", 0},
+	{
+		"handle", &Handle{true, true, 1, 2, 3, 4, 5, 6, [64]byte{7, 63: 8}, ""},
+		"25 03 0100000000000000 0200000000000000 0300000000000000 0400000000000000 0500000000000000 0600000000000000 07" + strings.Repeat("00", 62) + "08",
+		MaxHead - handleHead,
+	},
 	{"final landed", Landed{true, false, 1, 2}, "13 01 0100000000000000 0200000000000000", 0},
 	{"first landed", Landed{false, true, 1, 2}, "13 02 0100000000000000 0200000000000000", 0},
 	{"declare", Declare{FirstNamedSpace, "a"}, "11 00 1000 61", MaxSpaceName - 1},
@@ -104,7 +119,7 @@ func TestKindsKeepTheirNumbers(t *testing.T) {
 		KindWaive, KindFlush, KindFlushed, KindPing, KindPong, KindClosing, KindGoodbye, KindFarewell,
 		KindDeclare, KindDeclined, KindLanded, KindRate, KindPut, KindGet, KindAtomic, KindMap,
 		KindSync, KindReply, KindResult, KindRefusal, KindShare, KindRevoke, KindTouched, KindDeaf,
-		KindExport, KindWatched,
+		KindExport, KindWatched, KindAbort, KindReach, KindHandle, KindCopied, KindIntact, KindRelease, KindReleased,
 	} {
 		require.EqualValues(t, i+1, kind)
 	}
@@ -186,7 +201,7 @@ func FuzzFrame(f *testing.F) {
 		f.Add(append(c.frame.Append(nil), "tail"...))
 	}
 	f.Fuzz(func(t *testing.T, input []byte) {
-		for kind := KindEager; kind <= KindWatched; kind++ {
+		for kind := KindEager; kind <= KindReleased; kind++ {
 			first, payload, err := parse(kind, input)
 			if err != nil {
 				require.ErrorIs(t, err, ErrMalformed)

@@ -81,6 +81,13 @@ var goldenFrames = map[string]struct {
 	"deaf":               {Signal{KindDeaf, 0}, ""},
 	"export":             {Export{true, 1, []byte("source")}, ""},
 	"watched":            {Signal{KindWatched, 1}, ""},
+	"abort":              {Abort{AsSender, 1, "why"}, ""},
+	"reach":              {Reach{1, 2}, ""},
+	"handle":             {&Handle{Lasting: true, ID: 1, Process: 2, Allocation: 3, Base: 4, Size: 5, Offset: 6, Backend: "cuda"}, ""},
+	"copied":             {Signal{KindCopied, 1}, ""},
+	"intact":             {Signal{KindIntact, 1}, ""},
+	"release":            {Signal{KindRelease, 1}, ""},
+	"released":           {Signal{KindReleased, 1}, ""},
 }
 
 // golden is a file of lines that each hold a name and its bytes.

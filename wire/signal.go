@@ -15,6 +15,10 @@ const signalLength = 9
 //	Revoke    region ID, which was shared or asked for, is closed
 //	Touched   the sender has written to region ID, whose owner asked to hear of that
 //	Watched   the owner of region ID asks to hear of every write that a device makes to it
+//	Copied    the receiver's GPU has copied message ID
+//	Intact    answers that: the message had not been withdrawn
+//	Release   the GPU allocation ID is about to be freed: close it
+//	Released  answers that, once it is closed
 //	Deaf      the sender reads no more of the byte stream
 //	Closing   this side is shutting down: start no more sends
 //	Goodbye   this side's sends have all ended

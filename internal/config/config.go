@@ -34,6 +34,7 @@ type Settings struct {
 	Advertise                         []string // hosts, each with or without a port
 	PortRange                         Ports
 	RDMA                              RDMA
+	GPU                               GPU
 	Job
 	// The cost model's overrides. An eager limit of cost.Auto, and any other of 0, is none.
 	EagerLocal, EagerRemote int

@@ -53,6 +53,9 @@ const (
 	RDMATrafficClass     Name = "WEFT_RDMA_TRAFFIC_CLASS"
 	RDMAMaxRegistrations Name = "WEFT_RDMA_MAX_REGISTRATIONS"
 	RDMAMaxRegistered    Name = "WEFT_RDMA_MAX_REGISTERED"
+	GPUStaging           Name = "WEFT_GPU_STAGING"
+	GPUMappings          Name = "WEFT_GPU_IPC_MAPPINGS"
+	GPUDirectMax         Name = "WEFT_GPU_DIRECT_MAX"
 	Inspect              Name = "WEFT_INSPECT"
 	Log                  Name = "WEFT_LOG"
 )
@@ -77,7 +80,7 @@ type definition struct {
 	parse  func(s *Settings, text string) error
 }
 
-var table = slices.Concat(general, access, limits, job, rdma)
+var table = slices.Concat(general, access, limits, job, rdma, gpu)
 
 var general = []definition{
 	{Config, "", "A TOML file of settings, which the environment and options override.",

@@ -17,6 +17,7 @@ var (
 	ErrWithdrawn   = errors.New("message withdrawn")
 	ErrAccess      = errors.New("access refused")
 	ErrNoHandler   = errors.New("no handler")
+	ErrDevice      = errors.New("GPU error")
 	ErrNotSent     = errors.New("not sent")
 )
 

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/config"
+	"github.com/weft/weft/internal/device"
 	"github.com/weft/weft/wire"
 )
 
@@ -49,6 +50,8 @@ type Fabric interface {
 	// Enrol says that mem stays where it is until the enrolment is closed, so that it need be
 	// registered only once. It does nothing slow.
 	Enrol(mem []byte, rights wire.Rights) Enrolment
+	// EnrolGPU is Enrol for GPU memory, which is used only through the enrolment, and never copied.
+	EnrolGPU(mem device.Span, rights wire.Rights) Enrolment
 	Apply(LinkEvent)
 	// Close follows that of every lane, and the last poll.
 	Close()
@@ -86,8 +89,8 @@ type Respondent interface {
 // Direct is a lane whose devices reach the peer's memory by themselves. Any goroutine may call
 // its methods, until the lane is closed.
 type Direct interface {
-	// Expose is [Puller]'s. It may register memory, so its caller holds no lock.
-	Expose(data, source []byte) (Exposure, []byte)
+	// Expose is [Puller]'s, with the enrolment of GPU memory. It may register memory, so its caller holds no lock.
+	Expose(data []byte, within Enrolment, source []byte) (Exposure, []byte)
 	// Export appends what lets the peer reach a region as its rights allow. Its caller holds no
 	// lock, and may find the lane closed.
 	Export(region Enrolment, source []byte) ([]byte, error)
@@ -119,13 +122,15 @@ const (
 type Job struct {
 	Verb             Verb
 	Local            []byte
-	Source           []byte // from the peer's Expose or Export
+	Within           Enrolment // nil unless Local is GPU memory
+	Source           []byte    // from the peer's Expose or Export
 	Offset           uint64
 	Operand, Compare uint64
 	Owner            JobOwner
 
-	Moved atomic.Int64 // bytes, so far
-	Old   uint64       // the word before an atomic
+	Preparing atomic.Bool  // it waits for this side to register Local
+	Moved     atomic.Int64 // bytes, so far
+	Old       uint64       // the word before an atomic
 	// Err is why the job was not done in full. It is then safe to do it again in another way:
 	// where it would not be, the lane fails.
 	Err error

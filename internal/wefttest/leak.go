@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -37,8 +38,15 @@ func Snapshot(t T) Baseline {
 func (b Baseline) Restored(t T) {
 	t.Helper()
 	assert.NoError(t, goleak.Find(b.goroutines))
-	assert.Empty(t, b.Extra(), "descriptors or mappings were left behind")
+	if os.Getenv(driverVariable) == "" {
+		assert.Empty(t, b.Extra(), "descriptors or mappings were left behind")
+	}
 }
+
+const driverVariable = "WEFTTEST_REAL_DRIVER"
+
+// RealDriver has the test's guards overlook descriptors and mappings, since a GPU's driver keeps some.
+func RealDriver(t *testing.T) { t.Setenv(driverVariable, "1") }
 
 // Extra lists the descriptors and memfd mappings that have been added since the snapshot.
 func (b Baseline) Extra() []string {

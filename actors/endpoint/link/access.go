@@ -19,8 +19,11 @@ type access struct {
 	buf      buffer.Buffer // a put's source, or a get's destination
 	answered bool          // it ends with the owner's answer, rather than once it has left
 
+	readiness
+
 	got      int
 	value    uint64
+	refused  error // a put, until its confirmation
 	stream   outgoing
 	*offload // nil unless a device may do it
 
@@ -95,6 +98,13 @@ func (a *access) dequeue() {
 func (l *Link) sendAccesses() (work int, room bool) {
 	out := &l.out
 	for a := out.nextAccess(); a != nil; a = out.nextAccess() {
+		if a.held {
+			break
+		}
+		if a.failure != nil {
+			a.end(fault.NotSent(a.failure))
+			continue
+		}
 		if a.startOnDevice() {
 			work++
 			continue
@@ -120,7 +130,10 @@ func (l *Link) sendAccesses() (work int, room bool) {
 func (a *access) isLargePut() bool {
 	return a.frame.Kind == wire.KindPut && a.buf.Len() > wire.MaxInline
 }
-func (a *access) stripes() bool { return a.buf.Len() > a.link.out.limits[cost.Balanced].unstriped }
+
+func (a *access) stripes() bool {
+	return a.buf.Len() > a.link.out.limits[cost.Balanced].unstriped && a.work == nil
+}
 
 func (a *access) inlineLength() int {
 	if a.frame.Kind == wire.KindPut {
@@ -195,7 +208,7 @@ func (a *access) cancel(cause error) {
 	l.lockBoth()
 	defer l.unlockBoth()
 	switch {
-	case a.done.Finished() || l.out.phase == ended: // the link's end is about to end it
+	case a.ended() || l.out.phase == ended: // the link's end is about to end it
 	case a.queueNode.Linked():
 		a.end(fault.NotSent(cause))
 	case a.offload != nil && a.running != nil:
@@ -223,7 +236,7 @@ func (a *access) end(err error) {
 		out.fence = nil
 	}
 	a.stopStream()
-	if a.buf = (buffer.Buffer{}); !a.done.Finished() {
+	if a.buf = (buffer.Buffer{}); !a.ended() {
 		a.finish(err)
 	}
 	a.link.passMarkers()

@@ -23,9 +23,9 @@ const (
 // SendActive sends an active message, and returns once its buffers may be reused.
 func (l *Link) SendActive(ctx context.Context, id uint32, header, data []byte) error {
 	if len(header) > wire.MaxHeader {
-		return fault.NotSent(l.fault(fault.ErrTooLarge, fmt.Errorf("its header has %d bytes, and the limit is %d", len(header), wire.MaxHeader)))
+		return l.headerTooLarge(header)
 	}
-	f, tag := l.builtinFlow(wire.ActiveSpace), uint64(id)<<idShift|uint64(len(header))
+	f, tag := l.builtinFlow(wire.ActiveSpace), activeTag(id, header)
 	switch {
 	case len(header)+len(data) > wire.MaxInline:
 		if err := ctx.Err(); err != nil {
@@ -44,6 +44,28 @@ func (l *Link) SendActive(ctx context.Context, id uint32, header, data []byte) e
 		defer scratches.Put(scratch)
 		return f.Send(ctx, tag, append(append(scratch[:0], header...), data...))
 	}
+}
+
+// StartActive begins to send an active message.
+func (l *Link) StartActive(ctx context.Context, id uint32, header []byte, data buffer.Buffer) *Request {
+	f, tag := l.builtinFlow(wire.ActiveSpace), activeTag(id, header)
+	switch _, onGPU := data.Span(); {
+	case len(header) > wire.MaxHeader:
+		return l.request(ctx, nil, 0, l.headerTooLarge(header))
+	case len(header)+data.Len() > wire.MaxInline:
+		return f.StartSend(ctx, tag|apartFlag, data, SendOptions{Synchronous: true, header: header})
+	case onGPU:
+		return f.startSend(ctx, tag, header, data, SendOptions{})
+	}
+	whole := make([]byte, len(header)+data.Len())
+	data.Gather(whole[copy(whole, header):], 0)
+	return f.StartSend(ctx, tag, buffer.Bytes(whole), SendOptions{})
+}
+
+func activeTag(id uint32, header []byte) uint64 { return uint64(id)<<idShift | uint64(len(header)) }
+
+func (l *Link) headerTooLarge(header []byte) error {
+	return fault.NotSent(l.fault(fault.ErrTooLarge, fmt.Errorf("its header has %d bytes, and the limit is %d", len(header), wire.MaxHeader)))
 }
 
 // A handler that sends a large message waits for the peer's handlers, which may be waiting for it in

@@ -1,6 +1,7 @@
 package link
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -18,7 +19,7 @@ const maxRefusals = 64
 // refusal is of a write that had ended already.
 type refusal struct {
 	serial uint64
-	reason wire.Reason
+	cause  error
 }
 
 func (l *Link) onResult(frame []byte) error {
@@ -26,31 +27,39 @@ func (l *Link) onResult(frame []byte) error {
 	if err != nil {
 		return err
 	}
+	if result.Kind == wire.KindRefusal {
+		return l.onOutcome(result, wire.Reason(result.Value))
+	}
+	return l.onOutcome(result, nil)
+}
+
+// onOutcome takes a result, with its cause if it is a refusal.
+func (l *Link) onOutcome(result wire.Result, cause error) error {
 	l.out.mu.Lock()
 	defer l.unlockInPoll()
-	a, refused := l.out.awaiting[result.ID], result.Kind == wire.KindRefusal
+	a, refused := l.out.awaiting[result.ID], cause != nil
 	switch {
 	case result.ID > l.out.serial || a != nil && a.frame.Kind == wire.KindGet && !refused:
 		return fmt.Errorf("it answered access %d out of turn", result.ID)
-	case a == nil && wire.Reason(result.Value) == wire.Interrupted:
+	case a == nil && errors.Is(cause, wire.Interrupted):
 	case a == nil && refused:
-		l.out.refusals = append(l.out.refusals[:min(len(l.out.refusals), maxRefusals-1)], refusal{result.ID, wire.Reason(result.Value)})
+		l.out.refusals = append(l.out.refusals[:min(len(l.out.refusals), maxRefusals-1)], refusal{result.ID, cause})
 	case a == nil: // a cancelled put's
 	case a.frame.Kind == wire.KindPut && refused:
-		a.value = result.Value // kept for its confirmation, since other fragments may be refused too
-	case a.frame.Kind == wire.KindPut && a.value != 0:
-		a.resolve(wire.Result{Kind: wire.KindRefusal, ID: result.ID, Value: a.value})
+		a.refused = cause // since other fragments may be refused too
+	case a.frame.Kind == wire.KindPut:
+		a.resolve(result, a.refused)
 	case a.frame.Kind == wire.KindSync:
 		delete(l.out.awaiting, result.ID)
 		l.tell(message.Fenced{Serial: result.ID})
 	default:
-		a.resolve(result)
+		a.resolve(result, cause)
 	}
 	return nil
 }
 
-func (a *access) resolve(result wire.Result) {
-	l, granted := a.link, result.Kind == wire.KindResult
+func (a *access) resolve(result wire.Result, refusal error) {
+	l, granted := a.link, refusal == nil
 	if a.frame.Kind == wire.KindMap {
 		l.mapped(a, granted)
 	}
@@ -58,13 +67,20 @@ func (a *access) resolve(result wire.Result) {
 		l.confirm(result.ID)
 	}
 	if !granted {
-		a.end(l.fault(fault.ErrAccess, fmt.Errorf("%d bytes at offset %d: %w", a.status.Len, a.frame.Offset, wire.Reason(result.Value))))
+		a.end(l.refused(fmt.Sprintf("%d bytes at offset %d", a.status.Len, a.frame.Offset), refusal))
 		return
 	}
-	if !a.done.Finished() {
+	if !a.ended() {
 		a.value = result.Value
 	}
 	a.end(nil)
+}
+
+func (l *Link) refused(what string, cause error) error {
+	if errors.Is(cause, fault.ErrDevice) {
+		return cause
+	}
+	return l.fault(fault.ErrAccess, fmt.Errorf("%s: %w", what, cause))
 }
 
 // confirm records that the writes up to serial are in the peer's memory.
@@ -77,7 +93,7 @@ func (l *Link) confirm(serial uint64) {
 func (l *Link) takeRefusal(serial uint64) (err error) {
 	l.out.refusals = slices.DeleteFunc(l.out.refusals, func(r refusal) bool {
 		if r.serial <= serial && err == nil {
-			err = l.fault(fault.ErrAccess, fmt.Errorf("an earlier put or atomic was refused: %w", r.reason))
+			err = l.refused("an earlier put or atomic was refused", r.cause)
 		}
 		return r.serial <= serial
 	})

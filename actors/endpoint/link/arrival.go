@@ -44,6 +44,9 @@ func (a *arrival) fill(f *Flow, tag uint64, length, cost int) {
 	a.flow, a.length, a.cost = f, length, cost
 }
 
+// awaited reports whether a's sender waits to hear what becomes of it.
+func (a *arrival) awaited() bool { return a.transfer != nil && !a.transfer.pushed() }
+
 // recycle ends the life of an arrival whose payload has been copied out.
 func (a *arrival) recycle() {
 	if a.pooled {
@@ -65,13 +68,13 @@ func (l *Link) onEager(frame []byte) error {
 		return err
 	}
 	l.in.traffic[Inline].add(len(payload))
-	switch r := f.space.receiver(l, head.Tag, len(payload)); {
+	switch r := f.space.receiver(l, head.Tag, len(payload), false); {
 	case r == nil:
 		f.space.keep(copyArrival(f, head.Tag, payload))
 	case r.claims:
 		r.take(copyArrival(f, head.Tag, payload))
 	default:
-		r.buf.Scatter(0, payload)
+		r.fill(payload)
 		r.succeed()
 	}
 	if f.account.Due() {

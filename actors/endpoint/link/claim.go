@@ -61,6 +61,12 @@ func (m *Message) Into(ctx context.Context, buf buffer.Buffer) (Status, error) {
 	if a == nil {
 		return m.status, m.status.From.fault(fault.ErrClosed, errUsed)
 	}
+	buf = buf.Begin()
+	if work := buf.Work(); work != nil && work.Err() != nil && !a.awaited() {
+		m.arrival.Store(a) // nobody else would learn of its loss
+		work.End(func(error) {})
+		return m.status, work.Err()
+	}
 	return m.status, a.land(ctx, m.status, buf)
 }
 
@@ -83,9 +89,9 @@ func (a *arrival) discard(answer wire.Kind) {
 	a.transfer.discard(answer)
 }
 
-// land moves a claimed message into buf.
+// land moves a claimed message into buf, which has begun.
 func (a *arrival) land(ctx context.Context, status Status, buf buffer.Buffer) error {
-	if a.transfer != nil {
+	if a.transfer != nil || buf.Work() != nil {
 		return a.startLanding(status, buf).awaitLanding(ctx)
 	}
 	buf.Scatter(0, a.payload)
@@ -97,14 +103,10 @@ func (a *arrival) land(ctx context.Context, status Status, buf buffer.Buffer) er
 
 func (a *arrival) startLanding(status Status, buf buffer.Buffer) *receive {
 	r := a.flow.Inbox().borrow(Match{})
-	r.buf, r.status = buf, status
+	r.buf, r.work, r.status = buf, buf.Work(), status
 	r.progress.Lock()
 	defer r.progress.Unlock()
-	if a.transfer.err != nil {
-		r.finish(a.transfer.err)
-	} else {
-		a.transfer.begin(r)
-	}
+	r.take(a)
 	return r
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // An access goes to the device only once the owner has confirmed all writes before it, and to the
-// owner only once the device has ended all before it. So accesses keep their order, whichever
+// owner only once the device has ended all before it. So none overtakes a write, whichever
 // way each takes. One that the device fails to do goes to the owner, who alone may refuse it.
 
 // Waiting a round trip for that confirmation pays for an access of this size.
@@ -43,8 +43,8 @@ func (l *Link) planOffload(key *wire.Key, frame *wire.Access, buf buffer.Buffer)
 		return nil
 	}
 	verb, ok := verbOf(frame)
-	local, flat := buf.Flat()
-	if !ok || !flat {
+	local, within, reaches := l.forAdapter(buf, buf.Len())
+	if !ok || !reaches {
 		return nil
 	}
 	g := l.grantOf(key)
@@ -58,7 +58,7 @@ func (l *Link) planOffload(key *wire.Key, frame *wire.Access, buf buffer.Buffer)
 	}
 	o := &offload{grant: g}
 	o.job.Verb, o.job.Local, o.job.Offset, o.job.Operand, o.job.Compare = verb, local, frame.Offset, frame.Length, frame.At
-	if o.job.Source = g.source; g.answered && !l.device.Can(&o.job) {
+	if o.job.Within, o.job.Source = within, g.source; g.answered && !l.device.Can(&o.job) {
 		return nil
 	}
 	return o
@@ -105,8 +105,11 @@ func (a *access) JobEnded() {
 	}
 	switch {
 	case a.job.Err == nil:
-		if !a.done.Finished() {
+		if !a.ended() {
 			a.value = a.job.Old
+		}
+		if a.job.Within != nil && a.job.Verb == transport.Get {
+			a.work.Landed()
 		}
 		a.end(nil)
 	case a.cancelled != nil:

@@ -64,7 +64,7 @@ func (l *Link) onExport(frame []byte) error {
 			g.source = bytes.Clone(export.Source)
 		}
 	}
-	a.resolve(wire.Result{Kind: wire.KindResult, ID: export.ID})
+	a.resolve(wire.Result{Kind: wire.KindResult, ID: export.ID}, nil)
 	return nil
 }
 

@@ -10,13 +10,17 @@ import (
 // goroutine that sends, without the send lock.
 func (s *send) exposeToDevice() {
 	l := s.flow.link
-	flat, _ := s.data.Flat()
-	if s.chunk || len(flat) <= wire.MaxInline || !s.Synchronous && len(flat) <= l.out.limits[s.Goal].push {
+	size := s.status.Len
+	if s.chunk || size <= wire.MaxInline || s.work == nil && !s.Synchronous && size <= l.out.limits[s.Goal].push {
+		return
+	}
+	local, within, ok := l.forAdapter(s.data, size)
+	if !ok {
 		return
 	}
 	l.unlockOut()
 	defer l.out.mu.Lock()
-	s.exposure, s.source = l.device.Expose(flat, s.source[:0])
+	s.exposure, s.source = l.device.Expose(local, within, s.source[:0])
 }
 
 // devicePull is a transfer that a device reads into its receive's buffer. The baton guards it.
@@ -25,18 +29,22 @@ type devicePull struct {
 	running   transport.Running
 	transfer  *transfer
 	withdrawn bool
+	aborted   error
 	node      chain.Node[devicePull]
 }
 
 // pullByDevice reports whether it has begun to.
 func (t *transfer) pullByDevice() bool {
 	l := t.flow.link
-	flat, ok := t.into.buf.Flat()
-	if !ok || t.sourceLength == 0 {
+	if t.sourceLength == 0 {
+		return false
+	}
+	local, within, ok := l.forAdapter(t.into.buf, t.want)
+	if !ok {
 		return false
 	}
 	p := &devicePull{transfer: t}
-	p.job.Verb, p.job.Local, p.job.Source, p.job.Owner = transport.Pull, flat[:t.want], t.source[:t.sourceLength], p
+	p.job.Verb, p.job.Local, p.job.Within, p.job.Source, p.job.Owner = transport.Pull, local[:t.want], within, t.source[:t.sourceLength], p
 	if !l.device.Can(&p.job) {
 		return false
 	}
@@ -59,12 +67,17 @@ func (p *devicePull) JobEnded() {
 	l.in.devicePulls.Remove(&p.node)
 	l.in.moved += uint64(p.job.Moved.Load())
 	switch {
+	case p.aborted != nil:
+		t.aborted(p.aborted)
 	case p.withdrawn:
 		t.withdrawn()
 	case p.job.Err != nil:
 		l.fellBack("pulling a large message", p.job.Err.Error())
 		t.clear() // the sender either sends it, or has withdrawn it
 	default:
+		if p.job.Within != nil {
+			t.into.work.Landed()
+		}
 		t.answer(wire.KindTaken)
 		t.deliver()
 	}

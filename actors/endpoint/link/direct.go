@@ -20,7 +20,7 @@ func (in Inbox) recvDirect(m Match, buf []byte) (Status, bool) {
 	} else if l, _ = in.space.hub.progress.OnlyActive().(*Link); l == nil {
 		return Status{}, false
 	}
-	if !l.slot.MayPollAlone() || l.landing.left > 0 || l.needsPush.Load() ||
+	if !l.slot.MayPollAlone() || l.landing.left > 0 || l.needsPush.Load() || l.in.gpuPuts != nil ||
 		in.space.unmatched.Len() > 0 && in.space.unmatched.Find(pattern) != nil {
 		return Status{}, false
 	}

@@ -141,8 +141,11 @@ func (d *dispatcher) deliver(next claimed, hurried bool) (rest func()) {
 		return nil
 	}
 	rest = func() {
-		if r.awaitLanding(context.Background()) == nil { // or else it was withdrawn, or its peer lost
+		switch err := r.awaitLanding(context.Background()); {
+		case err == nil:
 			then()
+		case errors.Is(err, fault.ErrDevice): // or else it was withdrawn, or its peer lost
+			d.hub.report(err)
 		}
 	}
 	if hurried {
@@ -171,7 +174,7 @@ func (d *dispatcher) startLanding(next claimed) (r *receive, then func()) {
 	}
 	data, _ := buf.Flat()
 	m := Active{From: status.From, Header: next.payload, Data: data[:min(len(data), size)]}
-	return next.startLanding(status, buf), func() { d.guard(status, func() { handler.Run(m) }) }
+	return next.startLanding(status, buf.Begin()), func() { d.guard(status, func() { handler.Run(m) }) }
 }
 
 func (d *dispatcher) place(handler *Handler, next claimed) (buf buffer.Buffer, ok bool) {

@@ -201,6 +201,7 @@ func (l *Link) endSends(how outcome) {
 		l.dropView(region)
 	}
 	l.leaveRegions()
+	l.endLoans()
 	l.out.announced, l.out.grants, l.rails = nil, nil, nil
 	l.releaseFlushes(math.MaxUint64)
 }

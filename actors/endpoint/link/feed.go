@@ -112,7 +112,7 @@ func (f *Feed) unread(data []byte) {
 	if from.in.discarded || space.hub.discarded {
 		return
 	}
-	if r := space.receiver(from, a.entry.Tag, a.length); r != nil {
+	if r := space.receiver(from, a.entry.Tag, a.length, false); r != nil {
 		r.take(a)
 	} else {
 		space.keep(a)

@@ -8,7 +8,7 @@ import (
 // Fence makes later writes to the peer's memory take effect after earlier ones. The first lane
 // keeps that order by itself. So the fence is a marker on it, which leaves once earlier striped
 // puts have landed; until the actor releases it, no later write takes a rail or a view.
-// With a device, all accesses keep their order anyway.
+// With a device, all writes keep their order anyway.
 func (l *Link) Fence() error {
 	l.out.mu.Lock()
 	if l.out.refusal != nil || l.device != nil ||

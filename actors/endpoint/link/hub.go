@@ -28,6 +28,7 @@ type Hub struct {
 	staged     atomic.Int64              // what links have staged beyond their own share
 	dispatcher dispatcher
 	exporting  sync.WaitGroup
+	enrolments enrolments
 
 	// Guarded by the baton.
 	fabric    transport.Fabric // nil if there is none
@@ -71,6 +72,13 @@ func (h *Hub) Main() Inbox { return h.builtin[wire.MainSpace].Inbox() }
 // ended. What has arrived stays receivable.
 func (h *Hub) End(err error) {
 	h.exporting.Wait()
+	h.enrolments.end()
+	for _, r := range h.end(err) {
+		r.awaitCopies()
+	}
+}
+
+func (h *Hub) end(err error) (revoked []*Region) {
 	h.progress.Lock()
 	defer h.progress.Unlock()
 	h.err = err
@@ -79,10 +87,12 @@ func (h *Hub) End(err error) {
 	}
 	for _, r := range h.regions {
 		r.revoke(err)
+		revoked = append(revoked, r)
 	}
 	for _, slot := range h.drivers {
 		slot.Remove()
 	}
+	return revoked
 }
 
 // Discard drops all unmatched messages. It follows End.

@@ -1,6 +1,8 @@
 package link
 
 import (
+	"bytes"
+
 	"github.com/weft/weft/internal/buffer"
 	"github.com/weft/weft/internal/memory"
 	"github.com/weft/weft/wire"
@@ -26,6 +28,7 @@ type landing struct {
 	sink           sink
 	at, left, size int
 	counted        bool
+	inline         []byte // what is left of the payload that its frame held, if that waits for a stage
 }
 
 // Pieces of a buffer that are smaller than this are filled from a scratch buffer.
@@ -37,16 +40,32 @@ func (p *path) land(to sink, at int, payload []byte, bulk int, counted bool) {
 		buf := to.memory()
 		if flat, ok := buf.Flat(); ok && at < len(flat) {
 			memory.Copy(flat[at:], payload)
+		} else if buf.Work() != nil {
+			size := len(payload) + bulk
+			p.landing = landing{to, at, size, size, counted, bytes.Clone(payload)}
+			return
 		} else if !ok {
 			buf.Scatter(at, payload)
 		}
 	}
-	p.landing = landing{to, at + len(payload), bulk, len(payload) + bulk, counted}
+	p.landing = landing{to, at + len(payload), bulk, len(payload) + bulk, counted, nil}
 	p.advance(len(payload))
 }
 
 func (p *path) readBulk() (n int, err error) {
-	buf, at := p.landing.sink.memory(), p.landing.at
+	buf := p.landing.sink.memory()
+	if work := buf.Work(); work != nil || len(p.landing.inline) > 0 {
+		n, err = p.readToGPU(work)
+	} else {
+		n, err = p.readToHost(buf)
+	}
+	p.landing.at, p.landing.left = p.landing.at+n, p.landing.left-n
+	p.advance(n)
+	return n, err
+}
+
+func (p *path) readToHost(buf buffer.Buffer) (n int, err error) {
+	at := p.landing.at
 	var run []byte
 	if at < buf.Len() {
 		run = buf.Run(at)
@@ -60,8 +79,6 @@ func (p *path) readBulk() (n int, err error) {
 			buf.Scatter(at, scratch[:n])
 		}
 	}
-	p.landing.at, p.landing.left = at+n, p.landing.left-n
-	p.advance(n)
 	return n, err
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/internal/cost"
 	"github.com/weft/weft/internal/credit"
+	"github.com/weft/weft/internal/device"
 	"github.com/weft/weft/internal/fault"
 	"github.com/weft/weft/internal/guard"
 	"github.com/weft/weft/internal/match"
@@ -58,6 +59,8 @@ type Link struct {
 	needsPush atomic.Bool           // the sending half has work that only a poll will do
 	lastGrant atomic.Pointer[grant] // whose view may be used without asking
 
+	fetches stirring
+
 	established, ended chan struct{}
 	discarded          chan struct{} // closed by Discard
 	outcome            outcome       // fixed before ended is closed
@@ -89,6 +92,18 @@ type receiving struct {
 	refusing     bool   // this side shuts down: unmatched announcements are refused
 	discarded    bool   // nothing that arrived is receivable any more
 	err          error  // for receives that find no message
+
+	gpuReceiving
+}
+
+type gpuReceiving struct {
+	filling     *device.Work // whose stage the present poll has read into
+	gpuPuts     *gpuPuts     // nil while there are none
+	awaitingGPU int          // of the transfers that are moving
+
+	importers []*device.Device // that may have the peer's memory open
+	exporter  uint64           // the peer's process
+	releasing int
 }
 
 // sending is guarded by its mutex, the send lock.
@@ -110,8 +125,10 @@ type sending struct {
 	crowdedOut       bool                 // by a flow's backlog, so accesses and fragments go next
 	phase            phase
 	peerClosing      bool
-	awake            bool   // the actor has been told Busy, and Rest has not succeeded since
-	restedAt         uint64 // serial at the last Rest
+	awake            bool      // the actor has been told Busy, and Rest has not succeeded since
+	restedAt         uint64    // serial at the last Rest
+	pipeline         *pipeline // nil until GPU memory is sent
+	loans            *loans    // nil until it is lent
 
 	messages
 	oneSided

@@ -93,11 +93,8 @@ func (over) cancel(error) {}
 
 // begin checks what can be checked here, and returns the view to use if there is one.
 func (l *Link) begin(ctx context.Context, t Target, right wire.Rights, length int, patient bool) (*memory.Mapping, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, fault.NotSent(err)
-	}
-	if reason := check(t.Key, right, uint64(t.Offset), uint64(length)); reason != 0 || t.Offset < 0 {
-		return nil, l.denied(t, length, reason)
+	if err := l.mayBegin(ctx, t, right, length); err != nil {
+		return nil, err
 	}
 	if right != wire.MayRead && t.Key.Rights != wire.AllRights {
 		return nil, nil
@@ -116,6 +113,16 @@ func (l *Link) begin(ctx context.Context, t Target, right wire.Rights, length in
 	}
 }
 
+func (l *Link) mayBegin(ctx context.Context, t Target, right wire.Rights, length int) error {
+	if err := ctx.Err(); err != nil {
+		return fault.NotSent(err)
+	}
+	if reason := check(t.Key, right, uint64(t.Offset), uint64(length)); reason != 0 || t.Offset < 0 {
+		return l.denied(t, length, reason)
+	}
+	return nil
+}
+
 func (l *Link) denied(t Target, length int, reason wire.Reason) error {
 	if *t.Key == (wire.Key{}) {
 		reason = wire.BadKey
@@ -127,6 +134,9 @@ func (l *Link) denied(t Target, length int, reason wire.Reason) error {
 
 // startPut returns the access to wait for, or nil if there is nothing to wait for.
 func (l *Link) startPut(ctx context.Context, to Target, data buffer.Buffer, patient, confirmed bool) (*access, error) {
+	if _, onGPU := data.Span(); onGPU {
+		return l.startOnGPU(ctx, wire.KindPut, to, wire.MayWrite, data)
+	}
 	length := data.Len()
 	flat, isFlat := data.Flat()
 	view, err := l.begin(ctx, to, wire.MayWrite, length, patient)
@@ -161,6 +171,9 @@ func (l *Link) startPut(ctx context.Context, to Target, data buffer.Buffer, pati
 }
 
 func (l *Link) startGet(ctx context.Context, from Target, buf buffer.Buffer, patient bool) (*access, error) {
+	if _, onGPU := buf.Span(); onGPU {
+		return l.startOnGPU(ctx, wire.KindGet, from, wire.MayRead, buf)
+	}
 	length := buf.Len()
 	view, err := l.begin(ctx, from, wire.MayRead, length, patient)
 	if err != nil {

@@ -22,6 +22,7 @@ type outgoing struct {
 	data         buffer.Buffer
 	base         int // where in data it starts
 	issued, want int
+	fetched      int                  // of GPU memory, into stages
 	node         chain.Node[outgoing] // linked while it has fragments to issue
 
 	striped bool
@@ -40,8 +41,12 @@ type streamer interface {
 }
 
 func (l *Link) startStream(o *outgoing, owner streamer, data buffer.Buffer, base, length int, striped bool) {
-	*o = outgoing{owner: owner, data: data, base: base, want: length, striped: striped}
-	l.streamsOf(o).Push(&o.node, o)
+	if *o = (outgoing{owner: owner, data: data, base: base, want: length}); data.Work() != nil {
+		l.pipeline().sources.Push(&o.node, o)
+	} else {
+		o.striped = striped
+		l.streamsOf(o).Push(&o.node, o)
+	}
 	l.out.stirred = true
 	l.borrowed()
 }
@@ -56,6 +61,11 @@ func (l *Link) streamsOf(o *outgoing) *chain.List[outgoing] {
 // stopStream makes sure that no lane needs o's bytes, which may have left or not.
 func (l *Link) stopStream(o *outgoing) {
 	if o.owner == nil {
+		return
+	}
+	if o.data.Work() != nil {
+		l.out.pipeline.stop(o)
+		*o = outgoing{}
 		return
 	}
 	l.streamsOf(o).Remove(&o.node)

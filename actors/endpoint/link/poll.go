@@ -16,11 +16,12 @@ const framesPerPoll = 64
 func (l *Link) Poll(until *runtime.Completion) (work int) {
 	// A waiter that will find its frame at hand is working through a batch, whose answers can share a write.
 	gathering := until != nil && l.needsPush.Load() && l.batcher != nil && l.batcher.Buffered()
-	if l.needsPush.Load() && !gathering {
+	if l.needsPush.Load() && !gathering || l.fetches.due.Load() && l.fetches.due.Swap(false) {
 		work += l.push() // what was held leaves before any time goes into reading
 	}
 	l.in.polling = true
 	n, err := l.read(until)
+	l.in.flushStage()
 	if !l.in.pulls.Empty() && err == nil {
 		n += l.pull()
 	}
@@ -67,7 +68,7 @@ func (l *Link) Arm() bool {
 	if l.needsPush.Load() {
 		l.pump()
 	}
-	busy := l.needsPush.Load() && !l.out.wantRoom || !l.in.pulls.Empty()
+	busy := l.needsPush.Load() && !l.out.wantRoom || !l.in.pulls.Empty() || l.holdsBack()
 	return !busy && l.lane.Arm(l.out.wantRoom)
 }
 
@@ -79,7 +80,7 @@ func (p *path) read(until *runtime.Completion) (work int, err error) {
 				return work, err
 			}
 		} else {
-			frame, bulk, err := p.lane.Next()
+			frame, bulk, err := p.next()
 			if frame == nil {
 				return work, err
 			}
@@ -95,6 +96,13 @@ func (p *path) read(until *runtime.Completion) (work int, err error) {
 		}
 	}
 	return work, nil
+}
+
+func (p *path) next() (frame []byte, bulk int, err error) {
+	if p.link.in.gpuPuts != nil && p.number == 0 {
+		return p.link.nextBehindPuts()
+	}
+	return p.lane.Next()
 }
 
 func (p *path) dispatch(frame []byte, bulk int) error {
@@ -146,6 +154,12 @@ func (l *Link) onFrame(kind wire.Kind, frame []byte) error {
 		return l.onShare(frame)
 	case wire.KindExport:
 		return l.onExport(frame)
+	case wire.KindAbort:
+		return l.onAbort(frame)
+	case wire.KindReach:
+		return l.onReach(frame)
+	case wire.KindHandle:
+		return l.onHandle(frame)
 	}
 	signal, err := wire.ParseSignal(frame)
 	if err != nil {
@@ -177,6 +191,14 @@ func (l *Link) onSignal(signal wire.Signal) error {
 		}
 	case wire.KindWatched:
 		l.onWatched(signal.ID)
+	case wire.KindCopied:
+		return l.onCopied(signal.ID)
+	case wire.KindIntact:
+		return l.onIntact(signal.ID)
+	case wire.KindRelease:
+		return l.onRelease(signal.ID)
+	case wire.KindReleased:
+		return l.onReleased(signal.ID)
 	case wire.KindDeaf:
 		l.onDeaf()
 	case wire.KindClosing, wire.KindGoodbye, wire.KindFarewell:

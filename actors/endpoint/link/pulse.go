@@ -27,10 +27,13 @@ type RailPulse struct {
 func (l *Link) Pulse() Pulse {
 	l.lockBoth()
 	defer l.unlockBoth()
-	pulse := Pulse{Heard: l.in.heard, Moved: l.in.moved, Moving: l.in.moving > 0, Stalls: l.out.stalls}
+	pulse, heldUpHere := Pulse{Heard: l.in.heard, Moved: l.in.moved, Stalls: l.out.stalls}, l.in.awaitingGPU
 	for p := range l.in.devicePulls.All {
-		pulse.Moved += uint64(p.job.Moved.Load())
+		if pulse.Moved += uint64(p.job.Moved.Load()); p.job.Preparing.Load() {
+			heldUpHere++
+		}
 	}
+	pulse.Moving = l.in.moving > heldUpHere
 	for f := range l.allFlows {
 		pulse.Stalled = pulse.Stalled || f.balance.Tight()
 	}

@@ -86,6 +86,10 @@ func (l *Link) signal(kind wire.Kind, id uint64) {
 func (l *Link) reply(frame []byte) {
 	l.out.mu.Lock()
 	l.control(frame)
+	l.unlockAfterReply()
+}
+
+func (l *Link) unlockAfterReply() {
 	if l.in.polling {
 		l.unlockInPoll()
 	} else {
@@ -137,8 +141,11 @@ func (l *Link) pump() (work int) {
 	for out.stirred = true; out.stirred; {
 		out.stirred = false
 		n, room := l.sendFrames()
-		if work += n; room {
-			out.stirred = false // the streams that were started go next
+		work, out.stirred = work+n, out.stirred && !room // the streams that were started go next
+		if out.pipeline != nil {
+			out.pipeline.advance()
+		}
+		if room {
 			n, room = l.sendFragments(&budget)
 			work += n
 		}

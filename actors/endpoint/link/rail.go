@@ -28,6 +28,7 @@ func (r *rail) Poll(until *runtime.Completion) int {
 	l := r.link
 	l.in.polling = true
 	work, err := r.read(until)
+	l.in.flushStage()
 	l.in.polling = false
 	if err != nil {
 		r.slot.Remove()
@@ -48,7 +49,7 @@ func (r *rail) Signalled() { r.lane.Signalled() }
 func (r *rail) Arm() bool {
 	r.link.out.mu.Lock()
 	defer r.link.out.mu.Unlock()
-	return r.lane.Arm(r.wantRoom.Load())
+	return !r.holdsBack() && r.lane.Arm(r.wantRoom.Load())
 }
 
 // pushRails reports whether every rail has sent all that it holds. It runs under the send lock.

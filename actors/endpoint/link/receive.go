@@ -1,6 +1,7 @@
 package link
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -27,6 +28,8 @@ type receive struct {
 	entry match.Entry[receive]
 	buf   buffer.Buffer
 	limit int // it fails on a longer message, and leaves that alone
+
+	failure error // if it is a tombstone
 
 	claims  bool // it wants the arrival itself, in claimed
 	claimed *arrival
@@ -59,9 +62,15 @@ func (in Inbox) Recv(ctx context.Context, m Match, buf []byte) (Status, error) {
 
 // StartRecv begins to receive a message into buf.
 func (in Inbox) StartRecv(ctx context.Context, m Match, buf buffer.Buffer) *Request {
-	r := &receive{buf: buf}
+	r := new(receive)
 	r.prepare(in, m)
 	if err := ctx.Err(); err != nil {
+		r.finish(err)
+		return &r.Request
+	}
+	r.buf = r.use(buf)
+	if err := r.unusable(); err != nil {
+		r.leaveTombstone(m, err)
 		r.finish(err)
 	} else {
 		r.start()
@@ -80,6 +89,7 @@ func (in Inbox) borrow(m Match) *receive {
 func (r *receive) giveBack() {
 	r.Inbox, r.buf, r.status, r.progress = Inbox{}, buffer.Buffer{}, Status{}, nil
 	r.claims, r.claimed, r.patient, r.cancelled = false, nil, false, nil
+	r.work, r.ending = nil, false
 	blockingReceives.Put(r)
 }
 
@@ -119,9 +129,18 @@ func (r *receive) take(a *arrival) {
 	case a.transfer != nil:
 		a.transfer.begin(r)
 	default:
-		r.buf.Scatter(0, a.payload)
+		r.fill(a.payload)
 		a.recycle()
 		r.succeed()
+	}
+}
+
+// fill copies as much of a whole message as fits.
+func (r *receive) fill(payload []byte) {
+	if r.work == nil {
+		r.buf.Scatter(0, payload)
+	} else {
+		r.work.Write(0, bytes.Clone(payload[:min(len(payload), r.buf.Len())]))
 	}
 }
 
@@ -144,7 +163,7 @@ func (r *receive) cancel(cause error) {
 	if r.entry.Queued() {
 		r.space.posted.Remove(&r.entry)
 		r.finish(cause)
-	} else if !r.done.Finished() {
+	} else if !r.ended() {
 		r.cancelled = cause
 	}
 }

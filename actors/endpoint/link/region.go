@@ -22,6 +22,7 @@ type Region struct {
 	buf     buffer.Buffer
 	mapping *memory.Mapping     // nil unless weft allocated the memory
 	devices transport.Enrolment // nil unless there is a fabric that could reach it
+	idle    chan struct{}       // nil unless it is GPU memory; closed once no copy uses that any more
 
 	// Guarded by the baton.
 	revoked error
@@ -49,6 +50,9 @@ func (h *Hub) Alloc(size int, rights wire.Rights) (*Region, error) {
 
 // Register returns a region of the caller's memory.
 func (h *Hub) Register(buf buffer.Buffer, rights wire.Rights) (*Region, error) {
+	if span, onGPU := buf.Span(); onGPU {
+		return h.registerOnGPU(span, rights)
+	}
 	return h.addRegion(buf, rights, nil)
 }
 
@@ -67,6 +71,9 @@ func (h *Hub) addRegion(buf buffer.Buffer, rights wire.Rights, mapping *memory.M
 	defer h.progress.Unlock()
 	if h.err != nil {
 		return nil, h.err
+	}
+	if err := r.holdGPU(); err != nil {
+		return nil, err
 	}
 	h.regions[r.key.Region] = r
 	if flat, _ := buf.Flat(); h.fabric != nil && len(flat) > 0 {
@@ -124,7 +131,7 @@ func check(key *wire.Key, right wire.Rights, offset, length uint64) wire.Reason 
 // Key returns the region's key.
 func (r *Region) Key() wire.Key { return r.key }
 
-// Bytes returns the region's memory, or nil if that is not in one piece.
+// Bytes returns the region's memory, or nil if that is not host memory in one piece.
 func (r *Region) Bytes() []byte {
 	flat, _ := r.buf.Flat()
 	return flat
@@ -135,6 +142,7 @@ func (r *Region) Close() {
 	r.hub.progress.Lock()
 	r.revoke(errRegionClosed)
 	r.hub.progress.Unlock()
+	r.awaitCopies()
 	if r.mapping != nil {
 		r.mapping.Close()
 	}
@@ -164,6 +172,7 @@ func (r *Region) revoke(cause error) {
 	for l := range users {
 		l.forsake(r)
 	}
+	r.endWork()
 }
 
 // use has l told when r is revoked, and returns false if it has been. It runs under l's send lock.

@@ -36,8 +36,9 @@ type transfer struct {
 	got, want int
 	began     time.Time            // zero unless it is timed
 	pullNode  chain.Node[transfer] // linked while it is pulled rather than sent
-	onDevice  *devicePull          // set while a device pulls it instead
-	err       error                // why it ended while claimed
+	course    course
+	onDevice  *devicePull // set while a device pulls it instead
+	err       error       // why it ended while claimed, or why its sender aborted it
 }
 
 var (
@@ -97,7 +98,7 @@ func (l *Link) onAnnounce(frame []byte) error {
 func (t *transfer) enter() {
 	f, l := t.flow, t.flow.link
 	l.in.transfers[t.id] = t
-	switch r := f.space.receiver(l, t.entry.Tag, t.length); {
+	switch r := f.space.receiver(l, t.entry.Tag, t.length, t.awaited()); {
 	case r != nil:
 		r.take(&t.arrival)
 	case l.in.refusing && !t.pushed():
@@ -113,21 +114,32 @@ func (t *transfer) enter() {
 // begin moves the payload into r's buffer.
 func (t *transfer) begin(r *receive) {
 	l := t.flow.link
+	if t.err != nil {
+		r.finish(t.err)
+		return
+	}
 	if t.into = r; t.over {
 		t.deliver()
 		return
 	}
 	if l.in.moving++; t.pushed() {
+		if r.work != nil && !r.work.Ready() && t.early == nil {
+			t.early = earlyBuffer(t.length)
+		}
 		return
 	}
 	t.want = min(t.length, r.buf.Len())
-	if t.want >= transport.MinMeasured && l.in.moving == 1 {
+	if t.want >= transport.MinMeasured && l.in.moving == 1 && r.work == nil && t.manner&wire.OnGPU == 0 {
 		t.began = l.hub.now()
 	}
 	switch {
+	case r.failure != nil:
+		t.failed(r.failure)
 	case t.want == 0:
 		t.answer(wire.KindTaken)
 		t.deliver()
+	case r.work != nil:
+		t.beginOnGPU(r.work.Check())
 	case l.device != nil && t.pullByDevice():
 	case t.pullable():
 		t.pulled = true
@@ -167,6 +179,7 @@ func (t *transfer) discard(answer wire.Kind) {
 func (t *transfer) remove() {
 	l := t.flow.link
 	t.over = true
+	t.setCourse(staged)
 	delete(l.in.transfers, t.id)
 	l.in.pulls.Remove(&t.pullNode)
 	if t.into != nil {
@@ -184,7 +197,7 @@ func (t *transfer) deliver() {
 		}
 	}
 	if t.early != nil {
-		t.into.buf.Scatter(0, *t.early)
+		t.into.fill(*t.early)
 		earlyBuffers.Put(t.early)
 		t.early = nil
 	}
@@ -209,7 +222,7 @@ func (p *path) onData(data wire.Data, payload []byte, bulk int) error {
 	switch size := len(payload) + bulk; {
 	case t == nil && data.Counted: // its withdrawal came first, on another lane
 		p.land(nowhere{}, 0, payload, bulk, true)
-	case t == nil || t.want == 0 || t.pullNode.Linked() || t.onDevice != nil || !fits(data, size, t.got, t.want) || data.Counted && t.pushed():
+	case t == nil || t.want == 0 || t.pullNode.Linked() || t.onDevice != nil || t.course != staged || !fits(data, size, t.got, t.want) || data.Counted && t.pushed():
 		return fmt.Errorf("it sent a fragment of message %d that was not asked for", data.ID)
 	default:
 		t.kept = t.kept || p.number > 0
@@ -247,11 +260,14 @@ func earlyBuffer(length int) *[]byte {
 }
 
 func (t *transfer) arrived(n int) {
-	if t.got += n; t.got < t.want || t.over {
-		return
-	}
-	if t.remove(); t.into != nil {
-		t.deliver()
+	switch t.got += n; {
+	case t.over:
+	case t.got == t.want:
+		if t.remove(); t.into != nil {
+			t.deliver()
+		}
+	case t.into != nil && t.into.unusable() != nil:
+		t.failed(t.into.unusable())
 	}
 }
 

@@ -22,6 +22,9 @@ var (
 func (s *send) announce(manner wire.Manner) bool {
 	l := s.flow.link
 	frame := wire.Announce{Space: s.flow.number, Manner: manner, Tag: s.status.Tag, ID: s.serial, Length: uint64(s.status.Len)}
+	if s.data.Work() != nil {
+		frame.Manner |= wire.OnGPU
+	}
 	if l.device != nil {
 		frame.Source = s.source
 	} else if flat, ok := s.data.Flat(); ok && manner&wire.Pushed == 0 && !s.chunk && len(flat) > wire.MaxInline {
@@ -48,6 +51,9 @@ func (s *send) announce(manner wire.Manner) bool {
 		l.out.announced = map[uint64]*send{}
 	}
 	s.stage, l.out.announced[s.serial] = announced, s
+	if s.failure != nil { // it is announced only so that its receive ends too
+		s.failed(s.failure)
+	}
 	return true
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync/atomic"
 
+	"github.com/weft/weft/internal/device"
 	"github.com/weft/weft/runtime"
 )
 
@@ -23,6 +24,9 @@ type Request struct {
 
 	status Status
 	err    error
+
+	work   *device.Work // nil unless its buffer is GPU memory
+	ending bool         // it has been finished, and waits only for that
 
 	unhook atomic.Pointer[func() bool] // stops watching the context of a Start call
 }
@@ -68,8 +72,20 @@ func (r *Request) follow(ctx context.Context) *Request {
 	return r
 }
 
-// finish ends the operation. A blocking call may reuse r from then on, which leaves unhook nil.
+// ended reports whether finish has been called. It runs under the lock that guards the operation.
+func (r *Request) ended() bool { return r.ending || r.done.Finished() }
+
+// finish ends the operation.
 func (r *Request) finish(err error) {
+	if r.work != nil {
+		r.finishAfterCopies(err)
+	} else {
+		r.complete(err)
+	}
+}
+
+// complete tells the waiters. A blocking call may reuse r from then on, which leaves unhook nil.
+func (r *Request) complete(err error) {
 	r.err = err
 	r.progress.Finish(&r.done)
 	if stop := r.unhook.Load(); stop != nil {

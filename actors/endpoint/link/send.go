@@ -31,6 +31,8 @@ type send struct {
 	flow     *Flow
 	data     buffer.Buffer
 	attended bool // its caller waits for it
+	reached  bool // by the receiver's GPU
+	readiness
 
 	serial      uint64
 	stage       sendStage
@@ -90,11 +92,20 @@ func (s *send) giveBack() {
 
 // StartSend begins to send data.
 func (f *Flow) StartSend(ctx context.Context, tag uint64, data buffer.Buffer, options SendOptions) *Request {
+	return f.startSend(ctx, tag, nil, data, options)
+}
+
+// startSend takes a prefix only with GPU memory that fits in one frame together with it.
+func (f *Flow) startSend(ctx context.Context, tag uint64, prefix []byte, data buffer.Buffer, options SendOptions) *Request {
 	s, l := new(send), f.link
 	s.prepare(f, tag, data, options)
 	if err := ctx.Err(); err != nil {
 		s.finish(fault.NotSent(err))
 		return &s.Request
+	}
+	if s.data = s.use(data); s.work != nil {
+		s.status.Len += len(prefix)
+		s.data = l.prepareSource(&s.readiness, prefix, s.data)
 	}
 	l.out.mu.Lock()
 	if flat, ok := data.Flat(); ok && !options.Synchronous && f.sendAtOnce(tag, flat) {
@@ -174,12 +185,13 @@ func (s *send) plan() (protocol cost.Protocol, manner wire.Manner, price int) {
 		manner = wire.Attended
 	}
 	switch {
-	case s.Synchronous:
+	case s.Synchronous || s.failure != nil:
 	case length <= wire.MaxInline:
 		if length <= limits.inline && balance.Inline(length) {
 			return cost.Inline, 0, credit.Cost(length)
 		}
 	case length > limits.push && !s.chunk:
+	case s.work != nil && (s.exposure != nil || s.flow.link.reachable()): // which may spare it the stages
 	case length <= balance.Pushable():
 		return cost.Push, wire.Pushed, credit.Cost(length)
 	default:
@@ -191,6 +203,9 @@ func (s *send) plan() (protocol cost.Protocol, manner wire.Manner, price int) {
 // sendBacklog sends what credit allows, and reports whether the lane has room left.
 func (f *Flow) sendBacklog() (work int, room bool) {
 	for s := f.backlog.Front(); s != nil; s = f.backlog.Front() {
+		if s.held {
+			return work, true
+		}
 		protocol, manner, price := s.plan()
 		if !f.balance.Covers(price) {
 			if f.link.out.peerClosing && f.balance.Tight() {
@@ -224,7 +239,7 @@ func (s *send) cancel(cause error) {
 	l := s.flow.link
 	l.out.mu.Lock()
 	defer l.unlockOut()
-	if !s.done.Finished() && l.out.phase != ended { // or else the link's end is about to end it
+	if !s.ended() && l.out.phase != ended { // or else the link's end is about to end it
 		s.withdraw(cause)
 	}
 }

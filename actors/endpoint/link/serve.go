@@ -88,6 +88,9 @@ func (p *path) onPut(put *wire.Access, payload []byte, bulk int) error {
 		p.land(nowhere{}, 0, payload, bulk, put.Counted)
 		return nil
 	}
+	if r.onGPU() {
+		p.link.notePut(r, put.ID)
+	}
 	p.put = putSink{p.link, r, put.ID}
 	p.land(&p.put, int(put.Offset+put.At), payload, bulk, put.Counted)
 	return nil
@@ -133,11 +136,12 @@ func (l *Link) onGet(get *wire.Access) error {
 	offset, length := int(get.Offset), int(get.Length)
 	l.out.mu.Lock()
 	defer l.unlockInPoll()
+	small := length <= wire.MaxHead || length <= wire.MaxInline && l.out.staged.len() < maxStagedMessages // or else spare the copy
 	switch {
 	case l.out.servingCount >= 2*wire.MaxAwaited: // a reply may have landed before it is acknowledged
 		return fmt.Errorf("it has more than %d gets under way", wire.MaxAwaited)
 	case l.out.phase >= saidFarewell:
-	case length <= wire.MaxHead || length <= wire.MaxInline && l.out.staged.len() < maxStagedMessages: // or else spare the copy
+	case length == 0 || small && !r.onGPU():
 		l.replyInline(get.ID, r.buf, offset, length)
 	default:
 		r.use(l)

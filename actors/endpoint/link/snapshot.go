@@ -155,6 +155,9 @@ func (s *send) awaits() string {
 	case announced:
 		return "a receive"
 	case queued: // so it waits for whatever the first in its line does
+		if s.flow.backlog.Front().held {
+			return "a GPU"
+		}
 		if _, _, price := s.flow.backlog.Front().plan(); !s.flow.balance.Covers(price) {
 			return "credit"
 		}

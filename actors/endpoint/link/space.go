@@ -25,7 +25,7 @@ type Space struct {
 // post gives r the oldest message that it matches, or else its place in the order.
 func (s *Space) post(r *receive) {
 	if e := s.unmatched.Find(match.Pattern{Peer: r.entry.Peer, Tag: r.entry.Tag, Mask: r.entry.Mask}); e != nil {
-		if a := e.Item; r.admits(a.flow.link, e.Tag, a.length) {
+		if a := e.Item; r.admits(a.flow.link, e.Tag, a.length, a.awaited()) {
 			flow, cost := a.flow, a.cost
 			s.unmatched.Remove(e)
 			s.posted.Stamp(&r.entry) // for its return, if the message is withdrawn
@@ -50,23 +50,23 @@ func (s *Space) post(r *receive) {
 }
 
 // receiver takes out and returns the oldest receive that matches a message, or nil.
-func (s *Space) receiver(from *Link, tag uint64, length int) *receive {
+func (s *Space) receiver(from *Link, tag uint64, length int, awaited bool) *receive {
 	for {
 		e := s.posted.Find(from.id, tag)
 		if e == nil {
 			return nil
 		}
 		r := e.Item
-		if s.posted.Remove(e); r.admits(from, tag, length) {
+		if s.posted.Remove(e); r.admits(from, tag, length, awaited) {
 			return r
 		}
 	}
 }
 
 // admits reports whether r may take a message that it matches. If not, r has ended.
-func (r *receive) admits(from *Link, tag uint64, length int) bool {
+func (r *receive) admits(from *Link, tag uint64, length int, awaited bool) bool {
 	r.status = Status{Tag: tag, Len: length, From: from}
-	if length <= r.limit {
+	if length <= r.limit || r.failure != nil && awaited {
 		return true
 	}
 	r.refuse()

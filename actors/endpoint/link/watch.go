@@ -32,13 +32,16 @@ type wordWaiter struct {
 
 // WaitChange waits until the 8-byte word at offset differs from old, and returns it.
 func (r *Region) WaitChange(ctx context.Context, offset int64, old uint64) (uint64, error) {
-	var reason wire.Reason
-	if offset < 0 || !within(uint64(offset), 8, r.key.Size) {
+	var reason error
+	switch {
+	case offset < 0 || !within(uint64(offset), 8, r.key.Size):
 		reason = wire.OutOfRange
-	} else if !memory.IsWord(r.buf.Run(int(offset)), 8) {
+	case r.onGPU():
+		reason = errGPUWord
+	case !memory.IsWord(r.buf.Run(int(offset)), 8):
 		reason = wire.Misaligned
 	}
-	if reason != 0 {
+	if reason != nil {
 		return old, &fault.Error{Kind: fault.ErrAccess, Cause: fmt.Errorf("waiting on offset %d: %w", offset, reason)}
 	}
 	w := &wordWaiter{word: r.buf.Run(int(offset)), value: old}

@@ -57,6 +57,7 @@ const (
 	RankLost  Cause = "lost"
 	Absence   Cause = "absent"
 	Mismatch  Cause = "mismatch"
+	GPUFault  Cause = "gpu"
 	Reforming Cause = "reforming"
 )
 

@@ -19,6 +19,9 @@ type Library struct {
 	// Remove raises a device's fatal event. It leaves the list, and completes nothing more.
 	Remove func(device int32)
 
+	// Place gives a device its folder in sysfs, until the next Reset.
+	Place func(device int32, folder string)
+
 	count func(*Counters)
 }
 
@@ -26,9 +29,11 @@ type Library struct {
 // coherent with the CPU's. Its layout is that of struct model in lib/double.h.
 type Model struct {
 	PinLimit      int64 // registrations fail beyond so many pinned bytes; 0 for no limit
+	PinMicros     int64 // how long pinning a MiB takes
 	InfiniBand    bool
 	GlobalAtomics bool
 	OnDemand      bool
+	NoSRQ         bool
 }
 
 // Counters are those of all devices together. The layout is that of struct counters in lib/double.h.
@@ -43,10 +48,11 @@ type Counters struct {
 
 	Overruns     int64 // sends that found no receive posted, and had to wait
 	LostReceives int64 // receives whose completions were destroyed with their queue pair
+	Overtakers   int64 // writes and atomics, without a fence, that could have passed a read
 	Failures     int64 // requests that broke their queue pair
 
 	// What is held now: things not yet destroyed, registered pages, and the memory of queues.
-	// The last is an estimate, of entries in blocks of 64 bytes and queues in powers of two.
+	// The last is an estimate, of entries as mlx5 lays them out and queues in powers of two.
 	Objects, PinnedBytes, QueueBytes int64
 
 	// Of the queue pair that was connected last.
@@ -66,6 +72,7 @@ func bind(handle uintptr) *Library {
 	purego.RegisterLibFunc(&l.LimitPinning, handle, "double_limit_pinning")
 	purego.RegisterLibFunc(&l.SetPort, handle, "double_set_port")
 	purego.RegisterLibFunc(&l.Remove, handle, "double_remove")
+	purego.RegisterLibFunc(&l.Place, handle, "double_place")
 	purego.RegisterLibFunc(&l.count, handle, "double_count")
 	return &l
 }

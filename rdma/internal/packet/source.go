@@ -3,7 +3,7 @@ package packet
 // MaxRails is the most rails that a lane has.
 const MaxRails = 4
 
-const sourceLength = 10 + 4*MaxRails
+const sourceLength = 14 + 4*MaxRails
 
 // Ability is what a source lets a device do.
 type Ability uint8
@@ -21,6 +21,7 @@ type Source struct {
 	Rails   uint8 // a bit for each that has a key
 	Address uint64
 	Keys    [MaxRails]uint32
+	Largest uint32 // of an access; 0 for any
 }
 
 // Append appends the source.
@@ -29,7 +30,7 @@ func (s *Source) Append(b []byte) []byte {
 	for _, key := range s.Keys {
 		b = le.AppendUint32(b, key)
 	}
-	return b
+	return le.AppendUint32(b, s.Largest)
 }
 
 // ParseSource reads what Append wrote. Anything else is a source that allows nothing.
@@ -38,6 +39,7 @@ func ParseSource(b []byte) (s Source) {
 		return s
 	}
 	s.Can, s.Rails, s.Address = Ability(b[0]), b[1], le.Uint64(b[2:])
+	s.Largest = le.Uint32(b[10+4*MaxRails:])
 	for i := range s.Keys {
 		s.Keys[i] = le.Uint32(b[10+4*i:])
 	}

@@ -41,6 +41,7 @@ const abiExtended = 1<<64 - 1 // (uintptr_t)__VERBS_ABI_IS_EXTENDED
 // These are distances back from the context.
 const (
 	backToSize          = 8   // offsetof(struct verbs_context, context) - offsetof(struct verbs_context, sz)
+	backToCreateQPEx    = 56  // offsetof(struct verbs_context, context) - offsetof(struct verbs_context, create_qp_ex)
 	backToQueryDeviceEx = 104 // offsetof(struct verbs_context, context) - offsetof(struct verbs_context, query_device_ex)
 	backToQueryPort     = 320 // offsetof(struct verbs_context, context) - offsetof(struct verbs_context, query_port)
 )

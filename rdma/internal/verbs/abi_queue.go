@@ -19,7 +19,7 @@ type cSRQInitAttr struct {
 }
 
 type cQPInitAttr struct {
-	_          structs.HostLayout `c:"struct ibv_qp_init_attr"`
+	_          structs.HostLayout `c:"struct ibv_qp_init_attr_ex"`
 	_          uintptr
 	sendCQ     uintptr `c:"send_cq"`
 	recvCQ     uintptr `c:"recv_cq"`
@@ -31,9 +31,26 @@ type cQPInitAttr struct {
 	maxInline  uint32 `c:"cap.max_inline_data"`
 	kind       uint32 `c:"qp_type"`
 	_          int32
+
+	// Up to here it is also a struct ibv_qp_init_attr.
+	given      uint32  `c:"comp_mask"`
+	pd         uintptr `c:"pd"`
+	_          [7]uint64
+	operations uint64 `c:"send_ops_flags"`
 }
 
-const qpReliable = 2 // IBV_QPT_RC
+const (
+	qpReliable = 2 // IBV_QPT_RC
+
+	givenPD         = 1 << 0 // IBV_QP_INIT_ATTR_PD
+	givenOperations = 1 << 6 // IBV_QP_INIT_ATTR_SEND_OPS_FLAGS
+
+	withWrite          = 1 << 0 // IBV_QP_EX_WITH_RDMA_WRITE
+	withSend           = 1 << 2 // IBV_QP_EX_WITH_SEND
+	withRead           = 1 << 4 // IBV_QP_EX_WITH_RDMA_READ
+	withCompareAndSwap = 1 << 5 // IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP
+	withFetchAdd       = 1 << 6 // IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD
+)
 
 type cQP struct {
 	_      structs.HostLayout `c:"struct ibv_qp,prefix"`

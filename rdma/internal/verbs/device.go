@@ -14,7 +14,8 @@ import (
 // Device is an open adapter with one protection domain.
 type Device struct {
 	Name     string
-	Ports    int // numbered from 1
+	Folder   string // in sysfs
+	Ports    int    // numbered from 1
 	IWARP    bool
 	Distance int // NUMA distance from this process's CPUs; 10 is local or unknown
 	Limits   Limits
@@ -84,7 +85,8 @@ func Open(name string) (*Device, error) {
 
 func (d *Device) open(device uintptr) (err error) {
 	d.IWARP = at[cDevice](device).transport == transportIWARP
-	d.Distance = distance(unix.ByteSliceToString(at[cDevice](device).sysfsPath[:]))
+	d.Folder = unix.ByteSliceToString(at[cDevice](device).sysfsPath[:])
+	d.Distance = distance(d.Folder)
 	if d.context, err = ibvOpenDevice.create(device); err != nil {
 		return fmt.Errorf("%w; this process must be able to read and write /dev/infiniband/uverbs*", err)
 	}
@@ -125,7 +127,7 @@ func (d *Device) extension(name string, back uintptr) *function {
 		return nil
 	}
 	if address := *at[uintptr](d.context - back); address != 0 {
-		return &function{name, address}
+		return &function{name: name, address: address}
 	}
 	return nil
 }

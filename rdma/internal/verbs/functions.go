@@ -23,6 +23,7 @@ var (
 	ibvAllocPD            = libibverbs.declare("ibv_alloc_pd")
 	ibvDeallocPD          = libibverbs.declare("ibv_dealloc_pd")
 	ibvRegMR              = libibverbs.declare("ibv_reg_mr")
+	ibvRegDMABufMR        = libibverbs.wish("ibv_reg_dmabuf_mr")
 	ibvDeregMR            = libibverbs.declare("ibv_dereg_mr")
 	ibvCreateCompChannel  = libibverbs.declare("ibv_create_comp_channel")
 	ibvDestroyCompChannel = libibverbs.declare("ibv_destroy_comp_channel")
@@ -41,6 +42,7 @@ var (
 	librdmacm = &library{
 		soname:   "librdmacm.so.1",
 		packages: "librdmacm1 (Debian, Ubuntu) or librdmacm (Red Hat)",
+		shielded: true,
 	}
 
 	rdmaCreateEventChannel  = librdmacm.declare("rdma_create_event_channel")

@@ -10,6 +10,7 @@ import (
 	"unsafe"
 
 	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
 
 	"github.com/weft/weft/internal/rlimit"
 )
@@ -18,6 +19,7 @@ import (
 type library struct {
 	soname    string
 	packages  string // what to install
+	shielded  bool   // from signals, which Soft-iWARP's connection manager does not survive
 	functions []*function
 
 	once sync.Once
@@ -26,14 +28,23 @@ type library struct {
 
 // A function can be called once its library has loaded.
 type function struct {
-	name    string
-	address uintptr
+	name     string
+	address  uintptr
+	optional bool // its address is then 0 if the library is too old
+	shielded bool
 }
 
 // declare names a function that load must find.
 func (l *library) declare(name string) *function {
-	f := &function{name: name}
+	f := &function{name: name, shielded: l.shielded}
 	l.functions = append(l.functions, f)
+	return f
+}
+
+// wish names a function that load may not find.
+func (l *library) wish(name string) *function {
+	f := l.declare(name)
+	f.optional = true
 	return f
 }
 
@@ -51,7 +62,7 @@ func (l *library) resolve() error {
 		return fmt.Errorf("%w; install %s", err, l.packages)
 	}
 	for _, f := range l.functions {
-		if f.address, err = purego.Dlsym(handle, f.name); err != nil {
+		if f.address, err = purego.Dlsym(handle, f.name); err != nil && !f.optional {
 			return fmt.Errorf("%s has no %s; install rdma-core 32 or later", l.soname, f.name)
 		}
 	}
@@ -62,8 +73,23 @@ func (l *library) resolve() error {
 //
 //go:uintptrescapes
 func (f *function) call(args ...uintptr) uintptr {
+	if f.shielded {
+		defer blockSignals()()
+	}
 	result, _, _ := purego.SyscallN(f.address, args...)
 	return result
+}
+
+// blockSignals keeps them from the calling goroutine's thread, but for those of its own faults.
+func blockSignals() (restore func()) {
+	runtime.LockOSThread()
+	var blocked, before unix.Sigset_t
+	blocked.Val[0] = ^uint64(1<<(unix.SIGSEGV-1) | 1<<(unix.SIGBUS-1) | 1<<(unix.SIGFPE-1) | 1<<(unix.SIGILL-1))
+	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &blocked, &before) // fails only for wrong arguments
+	return func() {
+		_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
+		runtime.UnlockOSThread()
+	}
 }
 
 // create calls a function that returns an object, or else null and sets errno.

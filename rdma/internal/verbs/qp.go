@@ -18,10 +18,11 @@ const (
 
 // QPConfig describes a reliable-connected queue pair with one buffer to a request.
 type QPConfig struct {
-	CQ     *CQ // for sends and receives alike
-	SRQ    *SRQ
-	Depth  int // of the send queue
-	Inline int // bytes wanted
+	CQ      *CQ // for sends and receives alike
+	SRQ     *SRQ
+	Depth   int  // of the send queue
+	Inline  int  // bytes wanted
+	Fetches bool // it posts reads and atomics, beside sends and writes
 }
 
 // QP is a queue pair. It can post once Connect, Dial or Accept has succeeded.
@@ -61,9 +62,12 @@ func (d *Device) createQP(config QPConfig, inline int) (*QP, error) {
 		maxRecvSGE: 1,
 		maxInline:  uint32(inline),
 	}
-	handle, err := ibvCreateQP.create(d.pd, uintptr(unsafe.Pointer(&attr)))
-	if err != nil {
-		return nil, err
+	handle, attr := d.createLeanQP(attr, config.Fetches)
+	if handle == 0 {
+		var err error
+		if handle, err = ibvCreateQP.create(d.pd, uintptr(unsafe.Pointer(&attr))); err != nil {
+			return nil, err
+		}
 	}
 	return &QP{
 		Number: at[cQP](handle).number,
@@ -72,6 +76,26 @@ func (d *Device) createQP(config QPConfig, inline int) (*QP, error) {
 		handle: handle,
 		post:   bind(at[cContext](d.context).postSend, handle, uintptr(unsafe.Pointer(&d.sends.requests)), uintptr(unsafe.Pointer(&d.sends.refused))),
 	}, nil
+}
+
+// createLeanQP names the operations that will be posted, or returns 0 if the provider won't hear of that.
+// mlx5 otherwise leaves room for binding a memory window in each request, which makes queues four times as large.
+func (d *Device) createLeanQP(wanted cQPInitAttr, fetches bool) (handle uintptr, granted cQPInitAttr) {
+	granted = wanted
+	granted.given, granted.pd, granted.operations = givenPD|givenOperations, d.pd, withSend|withWrite
+	if fetches {
+		granted.operations |= withRead
+	}
+	if fetches && d.Limits.Atomics != NoAtomics {
+		granted.operations |= withCompareAndSwap | withFetchAdd
+	}
+	if create := d.extension("ibv_create_qp_ex", backToCreateQPEx); create != nil {
+		handle = create.call(d.context, uintptr(unsafe.Pointer(&granted)))
+	}
+	if handle == 0 {
+		return 0, wanted
+	}
+	return handle, granted
 }
 
 func (q *QP) modify(attr *cQPAttr, mask uintptr) error {

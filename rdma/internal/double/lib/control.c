@@ -44,8 +44,16 @@ void double_reset(const struct model *wanted)
 	model = *wanted;
 	counters = (struct counters){
 		.objects = counters.objects, .pinned_bytes = counters.pinned_bytes, .queue_bytes = counters.queue_bytes};
-	for (int i = 0; i < DEVICES; i++)
+	for (int i = 0; i < DEVICES; i++) {
 		devices[i].down = devices[i].removed = false;
+		devices[i].verbs.ibdev_path[0] = 0;
+	}
+}
+
+void double_place(int device, const char *folder)
+{
+	LOCKED;
+	snprintf(devices[device].verbs.ibdev_path, sizeof devices[device].verbs.ibdev_path, "%s", folder);
 }
 
 void double_count(struct counters *out)

@@ -63,7 +63,7 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *out)
 	LOCKED;
 	*out = (struct ibv_device_attr){
 		.max_mr_size = UINT64_MAX, .max_mr = TABLE, .max_qp = TABLE, .max_qp_wr = MAX_DEPTH, .max_sge = 1,
-		.max_cqe = MAX_COMPLETIONS, .max_srq = TABLE, .max_srq_wr = MAX_DEPTH, .max_srq_sge = 1,
+		.max_cqe = MAX_COMPLETIONS, .max_srq = TABLE, .max_srq_wr = model.no_srq ? 0 : MAX_DEPTH, .max_srq_sge = 1,
 		.max_qp_rd_atom = MAX_READS, .max_qp_init_rd_atom = MAX_READS, .max_pkeys = 1, .phys_port_cnt = 1,
 		.atomic_cap = model.global_atomics ? IBV_ATOMIC_GLOB : IBV_ATOMIC_HCA};
 	return context_of(context)->lost ? EIO : 0;
@@ -132,7 +132,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 		return refuse(ENODEV);
 	struct context *c = new_object(sizeof *c);
 	*c = (struct context){.device = d, .next = d->contexts};
-	c->verbs = (struct verbs_context){.sz = sizeof c->verbs, .query_port = query_port, .query_device_ex = query_device_ex};
+	c->verbs = (struct verbs_context){.sz = sizeof c->verbs, .query_port = query_port, .query_device_ex = query_device_ex, .create_qp_ex = create_qp_ex};
 	c->verbs.context = (struct ibv_context){
 		.device = device, .cmd_fd = -1, .async_fd = open_events(&c->events), .num_comp_vectors = 1,
 		.abi_compat = __VERBS_ABI_IS_EXTENDED,

@@ -20,8 +20,8 @@ enum {
 
 // These two mirror Model and Counters in Go, which say what the fields mean.
 struct model {
-	int64_t pin_limit;
-	bool infiniband, global_atomics, on_demand;
+	int64_t pin_limit, pin_micros;
+	bool infiniband, global_atomics, on_demand, no_srq;
 };
 
 struct counters {
@@ -29,7 +29,7 @@ struct counters {
 	int64_t sends, writes, reads, atomics;
 	int64_t sent_bytes, written_bytes, read_bytes;
 	int64_t registrations, on_demand_registrations;
-	int64_t overruns, lost_receives, failures;
+	int64_t overruns, lost_receives, overtakers, failures;
 	int64_t objects, pinned_bytes, queue_bytes;
 	int64_t service_level, traffic_class;
 };
@@ -82,6 +82,7 @@ struct qp {
 	struct ibv_qp verbs;
 	struct ibv_qp_cap cap;
 	bool signal_all;
+	uint64_t operations; // that it may post
 	int unacknowledged;
 
 	unsigned access;
@@ -91,7 +92,7 @@ struct qp {
 
 	bool stalled; // its oldest request waits for the peer
 	struct qp *next_stalled;
-	uint64_t posted, executed, freed;
+	uint64_t posted, executed, freed, last_read;
 	struct request {
 		struct ibv_send_wr wr;
 		struct ibv_sge local;
@@ -134,7 +135,11 @@ void forget_events(struct events *queue, void *subject);
 void notify(struct cq *cq);
 void forget_notices(struct cq *cq);
 
+// qp.c
+struct ibv_qp *create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *init);
+
 // memory.c
+void *at(uint64_t address);
 bool may_use(struct ibv_pd *pd, struct ibv_sge buffer, unsigned access);
 bool may_reach(struct ibv_pd *pd, uint32_t rkey, uint64_t address, uint64_t length, unsigned access);
 

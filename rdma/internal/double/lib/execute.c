@@ -1,8 +1,6 @@
 // What one request does at the other end.
 #include "double.h"
 
-static void *at(uint64_t address) { return (void *)(uintptr_t)address; }
-
 static bool is_on_fabric(struct qp *qp)
 {
 	struct context *c = context_of(qp->verbs.context);

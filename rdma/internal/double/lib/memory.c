@@ -7,7 +7,14 @@ struct mr {
 	struct ibv_mr verbs;
 	unsigned access;
 	int64_t pinned;
+
+	// Of a dmabuf, whose addresses only a device can use.
+	char *mapping;
+	size_t offset;
+	struct mr *next;
 };
+
+static struct mr *dmabufs;
 
 // A key is a serial number, which also gives the place here, and a bit that tells rkey from lkey.
 static struct mr *registered[TABLE];
@@ -40,11 +47,9 @@ static int64_t touch(void *address, size_t length, unsigned access)
 	return kernel_knows_advice && madvise((void *)start, size, advice) ? -1 : (int64_t)size;
 }
 
-struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *address, size_t length, uint64_t iova, unsigned access)
+static struct ibv_mr *add(struct ibv_pd *pd, void *address, size_t length, uint64_t iova, unsigned access, int64_t pinned)
 {
 	bool on_demand = access & IBV_ACCESS_ON_DEMAND;
-	int64_t pinned = on_demand ? 0 : touch(address, length, access);
-	LOCKED;
 	if (context_of(pd->context)->lost)
 		return refuse(EIO);
 	if (!length || iova != (uintptr_t)address)
@@ -69,6 +74,44 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *address, size_t length,
 	return &mr->verbs;
 }
 
+struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *address, size_t length, uint64_t iova, unsigned access)
+{
+	int64_t pinned = access & IBV_ACCESS_ON_DEMAND ? 0 : touch(address, length, access);
+	if (pinned >> 20 > 0 && model.pin_micros)
+		usleep(model.pin_micros * (pinned >> 20));
+	LOCKED;
+	return add(pd, address, length, iova, access, pinned);
+}
+
+// Here a dmabuf is any descriptor that can be mapped.
+struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova, int fd, int access)
+{
+	LOCKED;
+	if ((offset ^ iova) % getpagesize())
+		return refuse(EINVAL);
+	char *mapping = mmap(NULL, offset + length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (mapping == MAP_FAILED)
+		return NULL;
+	struct mr *mr = (struct mr *)add(pd, (void *)(uintptr_t)iova, length, iova, access, 0);
+	if (!mr) {
+		munmap(mapping, offset + length);
+		return NULL;
+	}
+	mr->mapping = mapping;
+	mr->offset = offset;
+	mr->next = dmabufs;
+	dmabufs = mr;
+	return &mr->verbs;
+}
+
+void *at(uint64_t address)
+{
+	for (struct mr *mr = dmabufs; mr; mr = mr->next)
+		if (address - (uintptr_t)mr->verbs.addr < mr->verbs.length)
+			return mr->mapping + mr->offset + (address - (uintptr_t)mr->verbs.addr);
+	return (void *)(uintptr_t)address;
+}
+
 struct ibv_mr *(ibv_reg_mr)(struct ibv_pd *pd, void *address, size_t length, int access)
 {
 	return ibv_reg_mr_iova2(pd, address, length, (uintptr_t)address, access);
@@ -78,6 +121,12 @@ int ibv_dereg_mr(struct ibv_mr *mr)
 {
 	LOCKED;
 	registered[(mr->lkey >> 1) % TABLE] = NULL;
+	for (struct mr **link = &dmabufs; *link; link = &(*link)->next)
+		if (&(*link)->verbs == mr) {
+			munmap((*link)->mapping, (*link)->offset + mr->length);
+			*link = (*link)->next;
+			break;
+		}
 	counters.pinned_bytes -= ((struct mr *)mr)->pinned;
 	return free_object(mr);
 }

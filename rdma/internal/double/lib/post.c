@@ -95,6 +95,8 @@ static int enqueue(struct qp *qp, const struct ibv_send_wr *wr)
 	bool may_inline = (wr->opcode == IBV_WR_SEND || wr->opcode == IBV_WR_RDMA_WRITE) && local.length <= qp->cap.max_inline_data;
 	if (qp->verbs.state < IBV_QPS_RTS || wr->num_sge > qp->cap.max_send_sge || (is_inline && !may_inline))
 		return EINVAL;
+	if (!(qp->operations & 1 << wr->opcode)) // the flags are in the order of the opcodes
+		return EINVAL;
 	if (qp->posted - qp->freed == qp->cap.max_send_wr)
 		return ENOMEM;
 	struct request *r = &qp->ring[qp->posted++ % qp->cap.max_send_wr];
@@ -104,6 +106,10 @@ static int enqueue(struct qp *qp, const struct ibv_send_wr *wr)
 		r->local.addr = (uintptr_t)memcpy(r->copy, (void *)(uintptr_t)local.addr, local.length);
 	if (qp->signal_all)
 		r->wr.send_flags |= IBV_SEND_SIGNALED;
+	if (wr->opcode == IBV_WR_RDMA_READ)
+		qp->last_read = qp->posted;
+	else if (wr->opcode != IBV_WR_SEND && qp->last_read > qp->freed && !(wr->send_flags & IBV_SEND_FENCE))
+		counters.overtakers++;
 	counters.requests++;
 	counters.signalled += !!(r->wr.send_flags & IBV_SEND_SIGNALED);
 	return 0;

@@ -5,9 +5,10 @@
 enum { PSN_MASK = 0xffffff };
 
 // An entry has blocks of 64 bytes for its header, the remote address and the inline bytes.
-static int64_t send_queue_size(struct ibv_qp_cap cap)
+static int64_t send_queue_size(struct qp *qp)
 {
-	return queue_size(cap.max_send_wr, (36 + cap.max_inline_data + 63) & -64);
+	int head = qp->operations & IBV_QP_EX_WITH_BIND_MW ? 192 : qp->operations & IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD ? 48 : 32;
+	return queue_size(qp->cap.max_send_wr, (head + 4 + qp->cap.max_inline_data + 63) & -64);
 }
 
 static void count_users(struct ibv_qp *qp, int change)
@@ -18,7 +19,7 @@ static void count_users(struct ibv_qp *qp, int change)
 		((struct srq *)qp->srq)->users += change;
 }
 
-struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init)
+static struct ibv_qp *create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init, uint64_t operations)
 {
 	LOCKED;
 	struct context *c = context_of(pd->context);
@@ -38,10 +39,20 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init)
 		.context = pd->context, .qp_context = init->qp_context, .pd = pd, .send_cq = init->send_cq,
 		.recv_cq = init->recv_cq, .srq = init->srq, .qp_num = d->last_qp, .state = IBV_QPS_RESET, .qp_type = IBV_QPT_RC};
 	qp->cap = cap;
+	qp->operations = operations;
 	qp->signal_all = init->sq_sig_all;
 	count_users(&qp->verbs, +1);
-	counters.queue_bytes += send_queue_size(cap);
+	counters.queue_bytes += send_queue_size(qp);
 	return &qp->verbs;
+}
+
+struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *init) { return create_qp(pd, init, UINT64_MAX); }
+
+struct ibv_qp *create_qp_ex(struct ibv_context *context, struct ibv_qp_init_attr_ex *init)
+{
+	if (init->comp_mask != (IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS))
+		return refuse(EOPNOTSUPP);
+	return create_qp(init->pd, (struct ibv_qp_init_attr *)init, init->send_ops_flags);
 }
 
 static bool has_events_out(struct qp *qp)
@@ -68,7 +79,7 @@ int ibv_destroy_qp(struct ibv_qp *verbs)
 	LOCKED;
 	context_of(verbs->context)->device->qps[verbs->qp_num] = NULL;
 	count_users(verbs, -1);
-	counters.queue_bytes -= send_queue_size(qp->cap);
+	counters.queue_bytes -= send_queue_size(qp);
 	return free_object(qp);
 }
 

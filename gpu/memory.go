@@ -1,0 +1,50 @@
+package gpu
+
+import (
+	"context"
+
+	"github.com/weft/weft"
+	"github.com/weft/weft/internal/buffer"
+	"github.com/weft/weft/internal/device"
+)
+
+// Memory is a range of a GPU's memory.
+type Memory device.Memory
+
+// Option configures [Device.Alloc] and [Device.Wrap].
+type Option struct{ apply func(*device.Options) }
+
+// After has each request on the memory wait for the work that a stream of the program's holds when
+// the request starts. The stream is a CUstream, a hipStream_t or an in-order immediate command list,
+// and must outlive those starts. Without After, the program's work on the memory must have ended by then.
+func After(stream uintptr) Option {
+	return Option{func(o *device.Options) { o.After = new(device.Stream(stream)) }}
+}
+
+// Lasting promises that wrapped memory stays allocated until its [Memory.Free] has returned nil.
+// Peers and adapters may then keep it open between messages, as they do with that from Alloc, which is much faster.
+func Lasting() Option { return Option{func(o *device.Options) { o.Lasting = true }} }
+
+func optionsOf(opts []Option) (given device.Options) {
+	for _, opt := range opts {
+		if opt.apply != nil {
+			opt.apply(&given)
+		}
+	}
+	return given
+}
+
+// Buffer returns the memory for weft's calls. [weft.Buffer.Slice] gives a part of it, and
+// ReadAt and WriteAt copy to and from the host.
+func (m *Memory) Buffer() weft.Buffer { return weft.Buffer(buffer.OnGPU((*device.Memory)(m).Span())) }
+
+// Pointer returns the device's address of the memory, for the program's kernels.
+func (m *Memory) Pointer() uintptr { return (*device.Memory)(m).Address() }
+
+// Len returns the memory's length in bytes.
+func (m *Memory) Len() int { return (*device.Memory)(m).Span().Len() }
+
+// Free gives the memory back: to the device or, if it is wrapped, to its owner. Requests that still
+// need it fail, and its regions are closed. It waits for copies under way, and for peers that have the
+// memory open to close it or be lost; if ctx ends first, that goes on. It may be repeated.
+func (m *Memory) Free(ctx context.Context) error { return (*device.Memory)(m).Free(ctx) }
