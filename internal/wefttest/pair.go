@@ -22,7 +22,7 @@ type Server struct {
 }
 
 // NewWorker starts a worker that is closed at the test's end.
-func NewWorker(t *testing.T, opts ...weft.Option) *weft.Worker {
+func NewWorker(t testing.TB, opts ...weft.Option) *weft.Worker {
 	t.Helper()
 	w, err := weft.NewWorker(opts...)
 	require.NoError(t, err)
@@ -31,7 +31,7 @@ func NewWorker(t *testing.T, opts ...weft.Option) *weft.Worker {
 }
 
 // Listen starts a server that is closed at the test's end.
-func Listen(t *testing.T, opts ...weft.Option) Server {
+func Listen(t testing.TB, opts ...weft.Option) Server {
 	t.Helper()
 	w := NewWorker(t, append([]weft.Option{Placed(0)}, opts...)...)
 	listener, err := w.Listen("127.0.0.1:0")
@@ -61,7 +61,7 @@ func (s Server) Dial(t *testing.T, opts ...weft.Option) Side {
 }
 
 // Accept waits for the server's next endpoint, and checks that it has the row's transport.
-func (s Server) Accept(t *testing.T) Side {
+func (s Server) Accept(t testing.TB) Side {
 	t.Helper()
 	e, err := s.Listener.Accept(t.Context())
 	require.NoError(t, err)
@@ -78,7 +78,7 @@ func (s Server) Connect(t *testing.T, opts ...weft.Option) (dialled, accepted Si
 }
 
 // Spawn starts a peer that dials the server, and accepts it.
-func (s Server) Spawn(t *testing.T, role Role) (Side, *Process) {
+func (s Server) Spawn(t testing.TB, role Role) (Side, *Process) {
 	t.Helper()
 	peer := Spawn(t, role, s.Address())
 	peer.Await(dialled)

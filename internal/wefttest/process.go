@@ -19,7 +19,7 @@ const maxCues = 64
 
 // Process is another process that plays a role. It dies with the test, or the test's process.
 type Process struct {
-	t     *testing.T
+	t     testing.TB
 	cmd   *exec.Cmd
 	stdin io.Writer
 	cues  chan string
@@ -30,7 +30,7 @@ type Process struct {
 
 // Spawn runs the test binary again, to play role. Unless the test takes it with [Process.Log],
 // anything that the process writes to standard error fails the test.
-func Spawn(t *testing.T, role Role, args ...string) *Process {
+func Spawn(t testing.TB, role Role, args ...string) *Process {
 	t.Helper()
 	if fabric := RowFabric(); fabric != (Fabric{}) {
 		Need(t, "RDMA devices that join processes", fabric.Devices[0].inKernel())
