@@ -111,6 +111,9 @@ func (o *offer) Negotiate(ctx context.Context, ask func([]byte) ([]byte, error))
 	}
 	accepting.Wait()
 	if cancel(); err != nil {
+		if own := l.anyRail(); own != nil && !errors.Is(own, context.Canceled) && !errors.Is(own, errNoAnswer) {
+			return own // which is why the dialler got no answer
+		}
 		return err
 	}
 	for _, r := range l.rails {

@@ -10,6 +10,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/weft/weft/internal/rlimit"
 )
 
 // A cmChannel delivers the events of RDMA CM.
@@ -34,11 +36,9 @@ func newCMChannel() (*cmChannel, error) {
 			return nil, err
 		}
 	}
-	handle, err := rdmaCreateEventChannel.create()
-	if errors.Is(err, syscall.EMFILE) {
+	handle, err := createEventChannel()
+	if err != nil {
 		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("%w; RDMA CM needs the kernel module rdma_ucm and access to /dev/infiniband/rdma_cm", err)
 	}
 	events, err := newWatch(at[cEventChannel](handle).fd)
 	if err != nil {
@@ -46,6 +46,16 @@ func newCMChannel() (*cmChannel, error) {
 		return nil, err
 	}
 	return &cmChannel{handle, events}, nil
+}
+
+// createEventChannel names both likely causes, since librdmacm may report one as the other.
+func createEventChannel() (uintptr, error) {
+	handle, err := rdmaCreateEventChannel.create()
+	if err != nil && !errors.Is(err, syscall.EMFILE) {
+		err = fmt.Errorf("%w; RDMA CM needs the kernel module rdma_ucm and access to /dev/infiniband/rdma_cm; or else there are %w",
+			err, rlimit.Explain(syscall.EMFILE))
+	}
+	return handle, err
 }
 
 func (c *cmChannel) newID() (id uintptr, err error) {

@@ -19,7 +19,7 @@ func (p *cmParking) park(id uintptr) (err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.parked == 0 {
-		p.channel, err = rdmaCreateEventChannel.create()
+		p.channel, err = createEventChannel()
 	}
 	p.parked++
 	if err == nil {
