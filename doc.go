@@ -1,5 +1,5 @@
 // Package weft moves tagged messages between Go processes, over shared memory on one host and
-// TCP between hosts.
+// TCP or RDMA between hosts.
 //
 // A [Worker] listens and dials. Each connection is an [Endpoint], on which either side sends
 // messages of any size, each with a [Tag]. A receive names the tags that it wants, from one

@@ -70,7 +70,7 @@ func (m *machine) awaitStreams(c *call) (d *device.Device) {
 
 // anyOnGPU is part of the collective under way.
 func (m *machine) anyOnGPU(c *call, here bool) bool {
-	if c.Count*m.unit < leastAsked || !m.asking.due() {
+	if c.Count*m.unit < leastAsked && c.Counts != pairwise || !m.asking.due() {
 		return false
 	}
 	shape, answer := m.shape, m.answer[:]
