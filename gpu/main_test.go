@@ -17,9 +17,9 @@ import (
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/gpu"
-	"github.com/weft/weft/gpu/internal/double"
 	"github.com/weft/weft/internal/device"
 	"github.com/weft/weft/internal/device/fake"
+	"github.com/weft/weft/internal/gpudouble"
 	"github.com/weft/weft/internal/wefttest"
 )
 
@@ -80,11 +80,11 @@ func vendor(name string) func() (*backend, error) {
 			return nil, err
 		}
 		defer os.RemoveAll(folder)
-		path, err := double.Build(name, folder)
+		path, err := gpudouble.Build(name, folder)
 		if err != nil {
 			return nil, err
 		}
-		if b.controls, err = double.Load(path); err != nil {
+		if b.controls, err = gpudouble.Load(path); err != nil {
 			return nil, err
 		}
 		b.file = filepath.Base(path)
@@ -97,7 +97,7 @@ func vendor(name string) func() (*backend, error) {
 func use(t testing.TB, name string) *backend {
 	t.Helper()
 	b, err := backends[name]()
-	if errors.Is(err, double.ErrNoHeaders) {
+	if errors.Is(err, gpudouble.ErrNoHeaders) {
 		wefttest.Need(t, "a device for "+name+", and "+err.Error(), false)
 	}
 	require.NoError(t, err)
@@ -170,7 +170,7 @@ func (b *backend) open(t testing.TB, index int) rig {
 // peerRig is the device of a role, which gives nothing back.
 func peerRig(s *stage) rig {
 	if path := os.Getenv(doubleVariable); path != "" {
-		_, err := double.Load(path)
+		_, err := gpudouble.Load(path)
 		require.NoError(s, err)
 	}
 	b := &backend{name: os.Getenv(backendVariable)}

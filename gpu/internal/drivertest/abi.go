@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/weft/weft/gpu/internal/double"
+	"github.com/weft/weft/internal/gpudouble"
 )
 
 // Claims gathers what the Go side believes, as assertions for the C compiler.
@@ -25,8 +25,8 @@ type Claims struct {
 // NewClaims returns claims that are checked against the header when the test ends.
 func NewClaims(t *testing.T) *Claims {
 	c := &Claims{t: t, lines: []string{"#include <stddef.h>"}}
-	needHeaders(t, double.Compile(backend.Name(), ""))
-	t.Cleanup(func() { require.NoError(t, double.Compile(backend.Name(), strings.Join(c.lines, "\n"))) })
+	needHeaders(t, gpudouble.Compile(backend.Name(), ""))
+	t.Cleanup(func() { require.NoError(t, gpudouble.Compile(backend.Name(), strings.Join(c.lines, "\n"))) })
 	return c
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/gpu/internal/dl"
-	"github.com/weft/weft/gpu/internal/double"
 	"github.com/weft/weft/internal/device"
+	"github.com/weft/weft/internal/gpudouble"
 	"github.com/weft/weft/internal/wefttest"
 )
 
@@ -36,16 +36,16 @@ func Main(m *testing.M, b device.Backend) {
 	dir, err := os.MkdirTemp("", "weft-double")
 	if broken = err; err == nil {
 		defer os.RemoveAll(dir)
-		library, broken = double.Build(b.Name(), dir)
+		library, broken = gpudouble.Build(b.Name(), dir)
 	}
 	m.Run()
 }
 
 // Double loads the double. The test fails if it leaves anything of that behind.
-func Double(t *testing.T) *double.Control {
+func Double(t *testing.T) *gpudouble.Control {
 	t.Helper()
 	needHeaders(t, broken)
-	control, err := double.Load(library)
+	control, err := gpudouble.Load(library)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		control.Heal()
@@ -60,7 +60,7 @@ func Double(t *testing.T) *double.Control {
 
 func needHeaders(t *testing.T, err error) {
 	t.Helper()
-	if errors.Is(err, double.ErrNoHeaders) {
+	if errors.Is(err, gpudouble.ErrNoHeaders) {
 		wefttest.Need(t, "headers ("+err.Error()+")", false)
 	}
 	require.NoError(t, err)

@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/weft/weft/gpu/internal/dl"
-	"github.com/weft/weft/gpu/internal/double"
 	"github.com/weft/weft/internal/device"
+	"github.com/weft/weft/internal/gpudouble"
 )
 
 // Reasons are what a library's errors must match.
@@ -19,7 +19,7 @@ type Reasons struct{ OutOfMemory, Fault, BadCopy string }
 
 type suite struct {
 	Reasons
-	control *double.Control
+	control *gpudouble.Control
 }
 
 // Contract tests what all back ends promise.

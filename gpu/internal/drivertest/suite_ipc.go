@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
-	"github.com/weft/weft/gpu/internal/double"
 	"github.com/weft/weft/internal/device"
+	"github.com/weft/weft/internal/gpudouble"
 )
 
 const (
@@ -73,7 +73,7 @@ func copyHalf(path string) error {
 	if _, err := io.ReadFull(os.Stdin, h.Bytes[:]); err != nil {
 		return err
 	}
-	control, err := double.Load(path)
+	control, err := gpudouble.Load(path)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-// Package double stands in for libcuda, libamdhip64 and libze_loader in tests. Each double is C, in
+// Package gpudouble stands in for libcuda, libamdhip64 and libze_loader in tests. Each double is C, in
 // the folder lib, compiled against the vendor's real header, and has two devices.
 //
 // It is as strict as a driver, or stricter:
@@ -13,4 +13,4 @@
 //   - A process cannot open its own IPC handle.
 //   - CUDA's double interprets the PTX that it is given.
 //   - Level Zero's reverses the copies between two barriers.
-package double
+package gpudouble

@@ -1,6 +1,6 @@
 //go:build linux && (amd64 || arm64) && !weft_portable
 
-package double
+package gpudouble
 
 import (
 	"fmt"
