@@ -20,6 +20,7 @@ type hostInfo struct {
 	Transports []transportInfo  `json:"transports"`
 	Devices    []tcp.Device     `json:"devices"`
 	Ports      []transport.Port `json:"rdma_ports,omitempty"`
+	GPUs       gpuInfo          `json:"gpu"`
 	Reductions string           `json:"reductions"`
 	Settings   []config.Value   `json:"settings"`
 	Unknown    []config.Stray   `json:"unknown_variables,omitempty"`
@@ -36,9 +37,9 @@ func infoCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "info [HOST:PORT]",
-		Short: "List transports, network devices, RDMA ports and the settings in force",
-		Long: `List transports, network devices, RDMA ports and the settings in force, each with where it came
-from, and any WEFT_* variable that is no setting.
+		Short: "List transports, network devices, RDMA ports, GPUs and the settings in force",
+		Long: `List transports, network devices, RDMA ports, GPUs and the settings in force, each with where it
+came from, and any WEFT_* variable that is no setting.
 With an address, also dial the worker there, such as a "weft perf --listen", and list the lanes to it
 and the protocol for each size of message. Times are estimates from before any transfer.`,
 		Args: cobra.MaximumNArgs(1),
@@ -67,7 +68,7 @@ func gatherInfo() (hostInfo, error) {
 	if err != nil {
 		return hostInfo{}, err
 	}
-	info := hostInfo{Reductions: reductions(), Settings: settings.Values, Unknown: config.Strays()}
+	info := hostInfo{GPUs: gatherGPUs(), Reductions: reductions(), Settings: settings.Values, Unknown: config.Strays()}
 	for _, name := range config.TransportNames {
 		info.Transports = append(info.Transports, describeTransport(name, &settings))
 	}
@@ -127,6 +128,7 @@ func (h hostInfo) print(out io.Writer) error {
 	for _, port := range h.Ports {
 		fmt.Fprintf(table, "%s\t%s\n", port.Name, usability(port.Unusable, port.Detail))
 	}
+	h.GPUs.print(table)
 	fmt.Fprintf(table, "\nReductions: %s\n", h.Reductions)
 	fmt.Fprintln(table, "\nSETTING\tVALUE\tSOURCE\tMEANING")
 	for _, value := range h.Settings {

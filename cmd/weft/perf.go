@@ -19,6 +19,7 @@ func perfCommand() *cobra.Command {
 		Example: `  weft perf
   weft perf -t tag_lat,tag_bw -s 8:1M
   weft perf -t put_bw,tag_bw -s 1M --memory alloc --pairs 2
+  weft perf -t tag_lat,tag_bw -s 8:64M --memory cuda:0,cuda:1
   weft perf -t allreduce,alltoall -s 8:1M --ranks 4
   srun -n 16 weft perf -t barrier,allreduce
   WEFT_TRANSPORTS=tcp weft perf -t tag_rate -s 8 -n 100000 --json
@@ -48,10 +49,16 @@ With no address, perf starts a peer process of its own. The WEFT_* settings appl
 Every row warms up first. Messages hold random bytes, and may be up to %s long.
 A get or an atomic on mapped memory is quicker than the clock, so each sample is a mean of several.
 With --pairs, rates are totals, the median is the mean of the pairs' and p99 is the worst pair's.
+On the host, --memory is what regions are made of and messages leave from, and on RDMA land in.
+On a GPU it is all of these. Tests marked * cannot use a GPU.
 
 Tests:`, perf.FormatSize(perf.MaxSize))
 	for _, test := range perf.Tests {
-		fmt.Fprintf(&help, "\n  %-12s%s", test.Name, test.Help)
+		name := test.Name
+		if !test.TakesGPU() {
+			name += "*"
+		}
+		fmt.Fprintf(&help, "\n  %-13s%s", name, test.Help)
 	}
 	help.WriteString(`
 

@@ -39,7 +39,7 @@ func (f *perfFlags) define(cmd *cobra.Command) {
 	set.StringVarP(&f.sizes, "size", "s", "", "message `sizes`: 64K, a list such as 8,4K or a sweep such as 8:1M (default: a few for each test)")
 	set.StringVarP(&f.count, "count", "n", "", "the `number` of iterations in each row (default: as many as fit in --duration)")
 	set.StringVarP(&f.duration, "duration", "d", "400ms", "the `time` that each row runs for, after its warm-up")
-	set.StringVar(&f.memory, "memory", "", "the `kind` of memory that regions are made of and messages leave from, and on RDMA land in:\nheap or alloc (default: alloc for put, get and atomic tests, heap for the others)")
+	set.StringVar(&f.memory, "memory", string(perf.Host), "the memory `HERE[,THERE]` of the client and the server, or of rank 0 and the others; one serves both:\na GPU such as cuda, cuda:1, rocm or ze; heap; alloc; or host, which is alloc for put, get and\natomic tests and heap for the others")
 	set.StringVar(&f.pairs, "pairs", "1", "run this `number` of pairs of processes at once, and report their totals")
 	set.StringVar(&f.ranks, "ranks", "2", "start this `number` of ranks for the collectives, where no launcher has")
 	set.BoolVar(&f.json, "json", false, "print a JSON array of the rows in place of the table")
@@ -73,7 +73,24 @@ func (f *perfFlags) plan(cmd *cobra.Command, args []string) (perfRole, error) {
 	if f.isPaired {
 		return pairedClient{address: addresses[0], cpuProfile: f.cpuProfile}, nil
 	}
+	if len(addresses) > 1 {
+		if err := checkMemories(rows[0].Memory, len(args) == 0); err != nil {
+			return nil, err
+		}
+	}
 	return perfClient{addresses: addresses, rows: rows, json: f.json, cpuProfile: f.cpuProfile}, nil
+}
+
+// checkMemories is for a process that starts several, each of which would complain of a missing GPU.
+func checkMemories(m perf.Memories, bothOnThisHost bool) error {
+	err := m.Here.Check()
+	if err == nil && bothOnThisHost && m.There != m.Here {
+		err = m.There.Check()
+	}
+	if err != nil {
+		return fmt.Errorf("--memory: %w", err)
+	}
+	return nil
 }
 
 // addresses returns each pair's server, or nothing where the pair is to start its own.
@@ -118,10 +135,8 @@ func (f *perfFlags) rows(cmd *cobra.Command) (rows []perf.Row, err error) {
 	if row.Count, row.Duration, err = f.length(cmd); err != nil {
 		return nil, err
 	}
-	if cmd.Flags().Changed("memory") {
-		if row.Memory, err = perf.ParseMemory(f.memory); err != nil {
-			return nil, fmt.Errorf("--memory: %w", err)
-		}
+	if row.Memory, err = perf.ParseMemories(f.memory); err != nil {
+		return nil, fmt.Errorf("--memory: %w", err)
 	}
 	var chosen []int
 	if cmd.Flags().Changed("size") {
@@ -135,6 +150,9 @@ func (f *perfFlags) rows(cmd *cobra.Command) (rows []perf.Row, err error) {
 		}
 		if len(rows) > 0 && row.Test.IsCollective() != rows[0].Test.IsCollective() {
 			return nil, fmt.Errorf("--test (-t): only one of %s and %s is a collective, so run them apart", rows[0].Test.Name, row.Test.Name)
+		}
+		if err := row.Test.CheckMemory(row.Memory); err != nil {
+			return nil, fmt.Errorf("--memory: %w", err)
 		}
 		sizes := row.Test.Sizes
 		if chosen != nil && row.Test.HasSize() {

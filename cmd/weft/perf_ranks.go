@@ -18,8 +18,8 @@ import (
 
 // planJob makes this process one of its launcher's ranks, or else the launcher.
 func (f *perfFlags) planJob(cmd *cobra.Command, args []string, rows []perf.Row) (perfRole, error) {
-	if len(args) > 0 || cmd.Flags().Changed("pairs") || cmd.Flags().Changed("memory") {
-		return nil, errors.New("collectives take no HOST:PORT, --pairs or --memory; give --ranks, or start perf with a launcher")
+	if len(args) > 0 || cmd.Flags().Changed("pairs") {
+		return nil, errors.New("collectives take no HOST:PORT or --pairs; give --ranks, or start perf with a launcher")
 	}
 	place, err := launch.Detect()
 	if err != nil {
@@ -36,7 +36,7 @@ func (f *perfFlags) planJob(cmd *cobra.Command, args []string, rows []perf.Row) 
 	}
 	if place.Launcher == "" || ranks != place.Size {
 		f.cpuProfile = "" // rank 0 writes it
-		return perfLauncher{ranks}, nil
+		return perfLauncher{ranks}, checkMemories(rows[0].Memory, ranks > 1)
 	}
 	if f.cpuProfile != "" && place.Rank > 0 {
 		f.cpuProfile += "." + strconv.Itoa(place.Rank)

@@ -17,6 +17,7 @@ type arrivals struct {
 	mu      sync.Mutex // held while the handler uses the side
 	missing int        // below 0 while messages are ahead of the call that expects them
 	stopped bool
+	landings
 }
 
 // handleActive has react called for each message, with the number that its batch still lacks.
@@ -26,6 +27,9 @@ func (s *side) handleActive(react func(missing int) error) (*arrivals, error) {
 	place := func(_ *weft.Endpoint, _ []byte, size int) (weft.Buffer, bool) {
 		if size != len(s.inbox) {
 			return weft.Buffer{}, false
+		}
+		if s.gpu != nil {
+			return a.placeOnGPU()
 		}
 		if s.verify {
 			return weft.Bytes(make([]byte, size)), true
@@ -38,7 +42,11 @@ func (s *side) handleActive(react func(missing int) error) (*arrivals, error) {
 		if a.stopped || m.From != s.peer {
 			return
 		}
-		s.check(m.Data)
+		if s.gpu == nil {
+			s.check(m.Data)
+		} else {
+			a.landOnGPU(m.Data)
+		}
 		a.missing--
 		if err := react(a.missing); err != nil || a.missing == 0 {
 			a.settle(err)
@@ -118,8 +126,10 @@ func sendActive(ctx context.Context, l *leader) error {
 }
 
 func receiveActive(ctx context.Context, f *follower) error {
-	return f.handleBatches(ctx, func(int) error { return nil })
+	return f.handleBatches(ctx, justCount)
 }
+
+func justCount(int) error { return nil }
 
 func (f *follower) handleBatches(ctx context.Context, react func(missing int) error) error {
 	messages, err := f.handleActive(react)

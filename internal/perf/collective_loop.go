@@ -21,16 +21,32 @@ func MeasureCollective(ctx context.Context, g *group.Group, row Row) (Result, er
 }
 
 func (r *rank) measure(ctx context.Context, row Row) (Result, error) {
+	memories := row.memories()
+	own := memories.There
+	if r.Rank() == root {
+		own = memories.Here
+	}
+	if own.onGPU() && row.Test.HasSize() {
+		err := r.moveToGPU(own)
+		defer r.gpu.free(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+	}
 	transport, err := r.transport(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	r.refill()
+	if err := r.refill(); err != nil {
+		return Result{}, err
+	}
 	count, err := r.warmUp(ctx, row)
 	if err != nil {
 		return Result{}, err
 	}
-	r.refill()
+	if err := r.refill(); err != nil {
+		return Result{}, err
+	}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
 	inCalls, took, err := r.runBatch(ctx, count, row.Verify)
@@ -47,8 +63,8 @@ func (r *rank) measure(ctx context.Context, row Row) (Result, error) {
 	}
 	calls, err := r.gatherCalls(ctx, inCalls.Seconds()*1e6/float64(count), float64(after.Mallocs-before.Mallocs)/float64(count))
 	return Result{
-		Test: row.Test.Name, Transport: transport, Memory: Heap, Ranks: r.Size(), Size: row.Size,
-		Iterations: count, Seconds: took.Seconds(), Verified: row.Verify, Calls: calls,
+		Test: row.Test.Name, Transport: transport, Memory: memories.Here, PeerMemory: memories.There,
+		Ranks: r.Size(), Size: row.Size, Iterations: count, Seconds: took.Seconds(), Verified: row.Verify, Calls: calls,
 	}, err
 }
 
@@ -84,7 +100,9 @@ func (r *rank) runBatch(ctx context.Context, count int, verify bool) (inCalls, t
 	start := time.Now()
 	for range count {
 		if verify {
-			r.refill()
+			if err := r.refill(); err != nil {
+				return 0, 0, err
+			}
 			if err := r.Barrier(ctx); err != nil { // or a slow rank's refill would count as the others' call
 				return 0, 0, err
 			}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/weft/weft"
 	"github.com/weft/weft/group"
 )
 
@@ -20,8 +21,9 @@ type collective struct {
 	wideSrc, wideDst bool // the buffer has a block for each rank, and not just one
 	toRoot           bool // no other rank gets a result
 
-	call func(context.Context, *rank) error
-	want func(r *rank, i int) float32 // element i of the result; nil if no data moves
+	call  func(context.Context, *rank) error
+	start func(ctx context.Context, r *rank, dst, src weft.Buffer) *group.Request // call, for a GPU
+	want  func(r *rank, i int) float32                                            // element i of the result; nil if no data moves
 }
 
 var collectiveSizes = []int{8, 64 << 10, 1 << 20}
@@ -38,6 +40,12 @@ var Collectives = []Test{
 			}
 			return group.Broadcast(ctx, r.Group, r.dst, root)
 		},
+		start: func(ctx context.Context, r *rank, dst, src weft.Buffer) *group.Request {
+			if r.Rank() == root {
+				dst = src
+			}
+			return group.StartBroadcast(ctx, r.Group, dst, group.Float32, root)
+		},
 		want: func(r *rank, i int) float32 {
 			if r.Rank() == root {
 				return unwritten
@@ -50,11 +58,17 @@ var Collectives = []Test{
 		call: func(ctx context.Context, r *rank) error {
 			return group.Reduce(ctx, r.Group, r.dst, r.src, group.Sum, root)
 		},
+		start: func(ctx context.Context, r *rank, dst, src weft.Buffer) *group.Request {
+			return group.StartReduce(ctx, r.Group, dst, src, group.Float32, group.Sum, root)
+		},
 		want: func(r *rank, i int) float32 { return r.sum(r.Size(), i) },
 	}},
 	{Name: "allreduce", Help: "the sum of all ranks' blocks to all", Sizes: collectiveSizes, collective: &collective{
 		call: func(ctx context.Context, r *rank) error {
 			return group.AllReduce(ctx, r.Group, r.dst, r.src, group.Sum)
+		},
+		start: func(ctx context.Context, r *rank, dst, src weft.Buffer) *group.Request {
+			return group.StartAllReduce(ctx, r.Group, dst, src, group.Float32, group.Sum)
 		},
 		want: func(r *rank, i int) float32 { return r.sum(r.Size(), i) },
 	}},
@@ -63,30 +77,48 @@ var Collectives = []Test{
 		call: func(ctx context.Context, r *rank) error {
 			return group.ReduceScatter(ctx, r.Group, r.dst, r.src, group.Sum)
 		},
+		start: func(ctx context.Context, r *rank, dst, src weft.Buffer) *group.Request {
+			return group.StartReduceScatter(ctx, r.Group, dst, src, group.Float32, group.Sum)
+		},
 		want: func(r *rank, i int) float32 { return r.sum(r.Size(), r.Rank()*r.block+i) },
 	}},
 	{Name: "scan", Help: "to each rank, the sum of the blocks up to its own", Sizes: collectiveSizes, collective: &collective{
 		call: func(ctx context.Context, r *rank) error { return group.Scan(ctx, r.Group, r.dst, r.src, group.Sum) },
+		start: func(ctx context.Context, r *rank, dst, src weft.Buffer) *group.Request {
+			return group.StartScan(ctx, r.Group, dst, src, group.Float32, group.Sum)
+		},
 		want: func(r *rank, i int) float32 { return r.sum(r.Rank()+1, i) },
 	}},
 	{Name: "gather", Help: "each rank's block to rank 0", Sizes: collectiveSizes, collective: &collective{
 		wideDst: true, toRoot: true,
 		call: func(ctx context.Context, r *rank) error { return group.Gather(ctx, r.Group, r.dst, r.src, root) },
+		start: func(ctx context.Context, r *rank, dst, src weft.Buffer) *group.Request {
+			return group.StartGather(ctx, r.Group, dst, src, group.Float32, root)
+		},
 		want: func(r *rank, i int) float32 { return r.element(i/r.block, i%r.block) },
 	}},
 	{Name: "scatter", Help: "a block from rank 0 to each", Sizes: collectiveSizes, collective: &collective{
 		wideSrc: true,
 		call:    func(ctx context.Context, r *rank) error { return group.Scatter(ctx, r.Group, r.dst, r.src, root) },
-		want:    func(r *rank, i int) float32 { return r.element(root, r.Rank()*r.block+i) },
+		start: func(ctx context.Context, r *rank, dst, src weft.Buffer) *group.Request {
+			return group.StartScatter(ctx, r.Group, dst, src, group.Float32, root)
+		},
+		want: func(r *rank, i int) float32 { return r.element(root, r.Rank()*r.block+i) },
 	}},
 	{Name: "allgather", Help: "each rank's block to all", Sizes: collectiveSizes, collective: &collective{
 		wideDst: true,
 		call:    func(ctx context.Context, r *rank) error { return group.AllGather(ctx, r.Group, r.dst, r.src) },
-		want:    func(r *rank, i int) float32 { return r.element(i/r.block, i%r.block) },
+		start: func(ctx context.Context, r *rank, dst, src weft.Buffer) *group.Request {
+			return group.StartAllGather(ctx, r.Group, dst, src, group.Float32)
+		},
+		want: func(r *rank, i int) float32 { return r.element(i/r.block, i%r.block) },
 	}},
 	{Name: "alltoall", Help: "a block from each rank to each", Sizes: collectiveSizes, collective: &collective{
 		wideSrc: true, wideDst: true,
 		call: func(ctx context.Context, r *rank) error { return group.AllToAll(ctx, r.Group, r.dst, r.src) },
+		start: func(ctx context.Context, r *rank, dst, src weft.Buffer) *group.Request {
+			return group.StartAllToAll(ctx, r.Group, dst, src, group.Float32)
+		},
 		want: func(r *rank, i int) float32 { return r.element(i/r.block, r.Rank()*r.block+i%r.block) },
 	}},
 }

@@ -22,7 +22,7 @@ type (
 		Test   string `json:"test"`
 		Size   int    `json:"size"`
 		Verify bool   `json:"verify"`
-		Memory Memory `json:"memory"`
+		Memory Memory `json:"memory"` // the server's
 	}
 	// keyOffer lets the other half of a one-sided test at a region.
 	keyOffer struct {

@@ -49,18 +49,22 @@ func serveClient(ctx context.Context, worker *weft.Worker, peer *weft.Endpoint) 
 }
 
 func (f *follower) serveRow(ctx context.Context, request rowRequest) error {
-	defer f.release()
+	defer f.release(ctx)
 	test, refusal := request.validate()
 	if refusal == nil {
-		refusal = f.prepare(request)
+		refusal = f.prepare(request, request.Memory)
 	}
 	if err := tellVerdict(ctx, f.peer, refusal); err != nil || refusal != nil {
 		return err
 	}
+	if f.gpu != nil {
+		return test.gpu.follow(ctx, f)
+	}
 	return test.follow(ctx, f)
 }
 
-func (r rowRequest) validate() (Test, error) {
+// validate also puts the memory's name in its usual form.
+func (r *rowRequest) validate() (Test, error) {
 	test, err := Find(r.Test)
 	if err != nil {
 		return Test{}, err
@@ -68,7 +72,10 @@ func (r rowRequest) validate() (Test, error) {
 	if test.IsCollective() {
 		return Test{}, fmt.Errorf("%s is for a job's ranks, and not for a server", test.Name)
 	}
-	if _, err := ParseMemory(string(r.Memory)); err != nil {
+	if r.Memory, err = parseMemory(string(r.Memory)); err != nil {
+		return Test{}, err
+	}
+	if err := test.CheckMemory(Memories{There: r.Memory}); err != nil {
 		return Test{}, err
 	}
 	return test, test.CheckSize(r.Size)

@@ -13,6 +13,8 @@ const (
 	maxWindowBytes = 1 << 20
 )
 
+func getsAtOnce(size int) int { return min(maxWindow, maxWindowBytes/max(size, 1)) }
+
 // lendPayloads offers the random bytes, so that the leader can get any message.
 func lendPayloads(ctx context.Context, f *follower) error {
 	region, err := f.offerRegion(ctx, len(f.random))
@@ -43,7 +45,7 @@ func getMany(ctx context.Context, l *leader) error {
 		return err
 	}
 	inboxes := [][]byte{l.inbox}
-	for len(inboxes) < min(maxWindow, maxWindowBytes/max(l.row.Size, 1)) {
+	for len(inboxes) < getsAtOnce(l.row.Size) {
 		inbox, err := l.newInbox(l.row.Size)
 		if err != nil {
 			return err

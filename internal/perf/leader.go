@@ -24,7 +24,13 @@ type Row struct {
 	Count    int           // of iterations after the warm-up; 0 lets Duration decide
 	Duration time.Duration // after the warm-up
 	Verify   bool
-	Memory   Memory // empty for the test's own choice
+	Memory   Memories
+}
+
+// memories returns those in use, with the test's own choice where the row leaves that open.
+func (r Row) memories() Memories {
+	preferred := cmp.Or(r.Test.memory, Heap)
+	return Memories{r.Memory.Here.or(preferred), r.Memory.There.or(preferred)}
 }
 
 // leader is the client's side of a row.
@@ -52,16 +58,28 @@ func Measure(ctx context.Context, worker *weft.Worker, peer *weft.Endpoint, row 
 }
 
 func (l *leader) run(ctx context.Context) error {
-	request := rowRequest{l.row.Test.Name, l.row.Size, l.row.Verify, cmp.Or(l.row.Memory, l.row.Test.memory, Heap)}
+	memories := l.row.memories()
+	if err := l.row.Test.CheckMemory(memories); err != nil {
+		return err
+	}
+	if memories.Here.onGPU() { // before the server is asked, which would be blamed for a driver that both lack
+		if _, err := newArena(memories.Here); err != nil {
+			return err
+		}
+	}
+	request := rowRequest{l.row.Test.Name, l.row.Size, l.row.Verify, memories.There}
 	if err := tell(ctx, l.peer, request); err != nil {
 		return err
 	}
 	if err := hearVerdict(ctx, l.peer); err != nil {
 		return err
 	}
-	defer l.release()
-	if err := l.prepare(request); err != nil {
+	defer l.release(ctx)
+	if err := l.prepare(request, memories.Here); err != nil {
 		return err
+	}
+	if l.gpu != nil {
+		return l.row.Test.gpu.lead(ctx, l)
 	}
 	return l.row.Test.lead(ctx, l)
 }

@@ -2,32 +2,12 @@ package perf
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/weft/weft"
 )
 
-// Memory is the kind that regions are made of, and that messages are sent from.
-type Memory string
-
-// The kinds of memory.
-const (
-	Heap  Memory = "heap"  // Go's own, which Register makes a region of
-	Alloc Memory = "alloc" // from Worker.Alloc
-)
-
 // Only a region that allows everything is mapped for writing.
 const fullAccess = weft.RemoteRead | weft.RemoteWrite | weft.RemoteAtomic
-
-// ParseMemory reads a kind of memory, in any letter case.
-func ParseMemory(text string) (Memory, error) {
-	memory := Memory(strings.ToLower(strings.TrimSpace(text)))
-	if memory != Heap && memory != Alloc {
-		return "", fmt.Errorf("unknown memory %q; choose from %s, %s", text, Heap, Alloc)
-	}
-	return memory, nil
-}
 
 // newBuffer returns memory that lasts until the row ends.
 func (s *side) newBuffer(size int, kind Memory) ([]byte, error) {
@@ -69,11 +49,15 @@ func (s *side) offerRegion(ctx context.Context, size int) (*weft.Region, error) 
 	if err != nil {
 		return nil, err
 	}
+	return region, s.tellKey(ctx, region)
+}
+
+func (s *side) tellKey(ctx context.Context, region *weft.Region) error {
 	packed, err := region.Key().MarshalBinary()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return region, tell(ctx, s.peer, keyOffer{packed})
+	return tell(ctx, s.peer, keyOffer{packed})
 }
 
 func (s *side) hearKey(ctx context.Context) (key weft.Key, err error) {

@@ -14,14 +14,15 @@ const (
 // rank is this process's buffers for a row of a collective.
 type rank struct {
 	*group.Group
-	*collective
+	collective
 	block    int // in elements
 	src, dst []float32
-	round    int // the elements differ from one to the next
+	round    int        // the elements differ from one to the next
+	gpu      *gpuBlocks // nil on the host
 }
 
 func newRank(g *group.Group, row Row) *rank {
-	r := &rank{Group: g, collective: row.Test.collective, block: row.Size / elementSize}
+	r := &rank{Group: g, collective: *row.Test.collective, block: row.Size / elementSize}
 	buffer := func(wide bool) []float32 {
 		if wide {
 			return make([]float32, r.block*g.Size())
@@ -44,7 +45,7 @@ func (r *rank) sum(ranks, i int) float32 {
 }
 
 // refill begins a round, and wipes out the last one's result.
-func (r *rank) refill() {
+func (r *rank) refill() error {
 	r.round = (r.round + 1) % distinctElements
 	for i, own := 0, r.Rank(); i < len(r.src); i++ {
 		r.src[i] = r.element(own, i)
@@ -52,9 +53,18 @@ func (r *rank) refill() {
 	for i := range r.dst {
 		r.dst[i] = unwritten
 	}
+	if r.gpu != nil {
+		return r.upload()
+	}
+	return nil
 }
 
 func (r *rank) check() error {
+	if r.gpu != nil {
+		if err := r.download(); err != nil {
+			return err
+		}
+	}
 	for i, got := range r.dst {
 		if want := r.want(r, i); got != want {
 			return fmt.Errorf("element %d of rank %d's result is %v, not %v", i, r.Rank(), got, want)

@@ -6,7 +6,8 @@ import "time"
 type Result struct {
 	Test       string      `json:"test"`
 	Transport  string      `json:"transport"`
-	Memory     Memory      `json:"memory"`
+	Memory     Memory      `json:"memory"`      // the client's, or rank 0's
+	PeerMemory Memory      `json:"peer_memory"` // the server's, or the other ranks'
 	Pairs      int         `json:"pairs,omitempty"`
 	Ranks      int         `json:"ranks,omitempty"`
 	Size       int         `json:"size"`
@@ -33,8 +34,9 @@ type Throughput struct {
 
 func (l *leader) result() Result {
 	result := Result{
-		Test: l.row.Test.Name, Transport: l.peer.Transport(), Memory: l.memory, Pairs: 1, Size: l.row.Size,
-		Iterations: l.iterations, Seconds: l.elapsed.Seconds(), Verified: l.row.Verify, Path: PathTo(l.peer),
+		Test: l.row.Test.Name, Transport: l.peer.Transport(), Memory: l.memory, PeerMemory: l.row.memories().There,
+		Pairs: 1, Size: l.row.Size, Iterations: l.iterations, Seconds: l.elapsed.Seconds(), Verified: l.row.Verify,
+		Path: PathTo(l.peer),
 	}
 	if l.samples.total == 0 {
 		rate := float64(result.Iterations) / result.Seconds

@@ -10,7 +10,9 @@ const (
 
 // timeEach returns a loop that samples the time of operation: of several at once if it is that short.
 func (l *leader) timeEach(operation func() error) batchLoop {
-	if over := l.peer.Transport(); l.memory == Alloc && (over == "shm" || over == "self") && l.row.Size <= maxShortSize {
+	over := l.peer.Transport()
+	mapped := l.row.memories().There == Alloc && (over == "shm" || over == "self")
+	if mapped && l.gpu == nil && l.row.Size <= maxShortSize {
 		l.legs = groupLength
 	}
 	return func(count int) error {

@@ -20,10 +20,17 @@ func (s *side) exchangeMany(ctx context.Context, count int) (failure error) {
 	var sends [maxWindow]*weft.Request
 	for ; count > 0 && failure == nil; count -= maxWindow {
 		window := sends[:min(count, maxWindow)]
-		for i := range window {
-			window[i] = s.peer.StartSend(ctx, dataTag, weft.Bytes(s.next()))
+		if s.gpu == nil {
+			for i := range window {
+				window[i] = s.peer.StartSend(ctx, dataTag, weft.Bytes(s.next()))
+			}
+			failure = s.receiveMany(ctx, len(window))
+		} else {
+			for i := range window {
+				window[i] = s.peer.StartSend(ctx, dataTag, s.nextOnGPU())
+			}
+			failure = s.repeat(ctx, len(window), (*side).receiveOnGPU)
 		}
-		failure = s.receiveMany(ctx, len(window))
 		for _, send := range window {
 			if failure != nil {
 				send.Cancel()

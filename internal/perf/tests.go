@@ -32,6 +32,9 @@ type Test struct {
 	lead   func(context.Context, *leader) error
 	follow func(context.Context, *follower) error
 
+	gpu      *gpuHalves
+	hostOnly string // why there are none
+
 	collective *collective // in place of the halves
 }
 
@@ -40,82 +43,82 @@ var Tests = []Test{
 	{
 		Name: "tag_lat", Help: "one-way time of a ping-pong with blocking Send and Recv",
 		Sizes: []int{8, 1 << 10, 8 << 10, 64 << 10, 1 << 20}, Default: true,
-		lead: pingTags, follow: pongTags,
+		lead: pingTags, follow: pongTags, gpu: tagLatencyOnGPU,
 	},
 	{
 		Name: "tag_rate", Help: "messages a second, until the receiver has them all",
 		Sizes: []int{8, 64, 1 << 10}, Default: true,
-		lead: sendStream, follow: receiveStream,
+		lead: sendStream, follow: receiveStream, gpu: tagStreamOnGPU,
 	},
 	{
 		Name: "tag_bw", Help: "bytes a second, until the receiver has them all",
 		Sizes: []int{8 << 10, 64 << 10, 1 << 20, 16 << 20}, Default: true,
-		lead: sendStream, follow: receiveStream,
+		lead: sendStream, follow: receiveStream, gpu: tagStreamOnGPU,
 	},
 	{
 		Name: "tag_bibw", Help: "as tag_bw, with both sides sending at once; both directions count",
 		Sizes: []int{64 << 10, 1 << 20}, twoWay: true,
-		lead: leadExchange, follow: followExchange,
+		lead: leadExchange, follow: followExchange, gpu: &gpuHalves{leadExchange, followExchange},
 	},
 	{
 		Name: "put_lat", Help: "one-way time of a ping-pong with Put and WaitChange; above 8 bytes, two puts and a Fence",
 		Sizes: []int{8, 8 << 10}, minSize: wordSize, memory: Alloc,
-		lead: pingPuts, follow: pongPuts,
+		lead: pingPuts, follow: pongPuts, hostOnly: "a region on a GPU has no WaitChange",
 	},
 	{
 		Name: "put_bw", Help: "bytes a second with Put, until a Flush; --verify reads each put back",
 		Sizes: []int{8, 64 << 10, 1 << 20}, memory: Alloc,
-		lead: putMany, follow: lendZeros,
+		lead: putMany, follow: lendZeros, gpu: putStreamOnGPU,
 	},
 	{
 		Name: "get_lat", Help: "time of a blocking Get",
 		Sizes: []int{8, 8 << 10}, memory: Alloc,
-		lead: timeGets, follow: lendPayloads,
+		lead: timeGets, follow: lendPayloads, gpu: getLatencyOnGPU,
 	},
 	{
 		Name: "get_bw", Help: "bytes a second with several StartGets under way",
 		Sizes: []int{64 << 10, 1 << 20}, memory: Alloc,
-		lead: getMany, follow: lendPayloads,
+		lead: getMany, follow: lendPayloads, gpu: getStreamOnGPU,
 	},
 	{
 		Name: "atomic_lat", Help: "time of a fetch-and-add, on a word of 4 or 8 bytes",
 		Sizes: []int{4, 8}, onlyDefaultSizes: true, memory: Alloc,
-		lead: timeFetchAdds, follow: lendZeros,
+		lead: timeFetchAdds, follow: lendZeros, hostOnly: "a region on a GPU allows no atomics",
 	},
 	{
 		Name: "am_lat", Help: "one-way time of a ping-pong of active messages, from handler to handler",
 		Sizes: []int{8, 8 << 10},
-		lead:  pingActive, follow: pongActive,
+		lead:  pingActive, follow: pongActive, gpu: activeLatencyOnGPU,
 	},
 	{
 		Name: "am_bw", Help: "bytes a second of active messages, until all have been handled",
 		Sizes: []int{8, 64 << 10, 1 << 20},
-		lead:  sendActive, follow: receiveActive,
+		lead:  sendActive, follow: receiveActive, gpu: activeStreamOnGPU,
 	},
 	{
 		Name: "stream_lat", Help: "one-way time of a ping-pong on a Stream",
 		Sizes: []int{8, 8 << 10}, minSize: 1,
-		lead: pingBytes, follow: pongBytes,
+		lead: pingBytes, follow: pongBytes, hostOnly: "a Stream reads and writes byte slices",
 	},
 	{
 		Name: "stream_bw", Help: "bytes a second on a Stream, until the reader has them all",
 		Sizes: []int{64 << 10, 1 << 20}, minSize: 1,
-		lead: writeBytes, follow: readBytes,
+		lead: writeBytes, follow: readBytes, hostOnly: "a Stream reads and writes byte slices",
 	},
 	{
 		Name: "sub_lat", Help: "as tag_lat, but receivers select on a subscription's channel",
 		Sizes: []int{8},
-		lead:  pingSubscription, follow: pongSubscription,
+		lead:  pingSubscription, follow: pongSubscription, hostOnly: "a subscription delivers byte slices",
 	},
 	{
 		Name: "done_lat", Help: "as tag_lat, but receivers select on a request's Done channel",
 		Sizes: []int{8},
-		lead:  pingDone, follow: pongDone,
+		lead:  pingDone, follow: pongDone, gpu: doneLatencyOnGPU,
 	},
 	{
 		Name: "burst_tail", Help: "delay of a burst's last message while its sender computes; one host only, as it compares clocks",
 		Sizes: []int{8}, maxSize: 8 << 10,
-		lead: sendBursts, follow: receiveBursts,
+		lead: sendBursts, follow: receiveBursts, hostOnly: "it measures Send, which takes a byte slice",
 	},
 }
 
@@ -142,6 +145,22 @@ func (t Test) CheckSize(size int) error {
 	}
 	if size < t.minSize || size > limit {
 		return fmt.Errorf("%s takes sizes from %d to %s, not %s", t.Name, t.minSize, FormatSize(limit), FormatSize(size))
+	}
+	return nil
+}
+
+// TakesGPU reports whether either side's memory may be a GPU's.
+func (t Test) TakesGPU() bool { return t.gpu != nil || t.IsCollective() }
+
+// CheckMemory says why the test cannot run on these memories, if so.
+func (t Test) CheckMemory(m Memories) error {
+	for _, memory := range []Memory{m.Here, m.There} {
+		switch {
+		case memory.onGPU() && !t.TakesGPU():
+			return fmt.Errorf("%s cannot use the memory of %s, since %s", t.Name, memory, t.hostOnly)
+		case memory == Alloc && t.IsCollective():
+			return fmt.Errorf("%s runs on the heap or a GPU, and not on %s", t.Name, Alloc)
+		}
 	}
 	return nil
 }
