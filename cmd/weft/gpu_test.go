@@ -73,7 +73,7 @@ func TestPerfVerifiesOnGPUs(t *testing.T) {
 	libraries := doubles(t, "cuda", "rocm", "ze")
 	for flag, want := range map[string]perf.Memories{
 		"cuda":           {Here: "cuda:0", There: "cuda:0"},
-		" CUDA: 1, heap": {Here: "cuda:1", There: perf.Heap},
+		"CUDA: 1 , heap": {Here: "cuda:1", There: perf.Heap},
 		"alloc,rocm":     {Here: perf.Alloc, There: "rocm:0"},
 		"ze:1,alloc":     {Here: "ze:1", There: perf.Alloc},
 		"rocm,ze":        {Here: "rocm:0", There: "ze:0"},

@@ -16,7 +16,7 @@ var (
 				return err
 			}
 			defer pongs.stop()
-			return l.pingWith(ctx, (*side).sendActiveFromGPU, pongs.one)
+			return l.pingWith(ctx, l.sendActiveFromGPU, pongs.awaitOne)
 		},
 		follow: func(ctx context.Context, f *follower) error {
 			pings, err := f.handleActive(justCount)
@@ -24,13 +24,13 @@ var (
 				return err
 			}
 			defer pings.stop()
-			return f.pongWith(ctx, (*side).sendActiveFromGPU, pings.one)
+			return f.pongWith(ctx, f.sendActiveFromGPU, pings.awaitOne)
 		},
 	}
 
 	activeStreamOnGPU = &gpuHalves{
 		lead: func(ctx context.Context, l *leader) error {
-			return l.eachBatch(ctx, func(count int) error { return l.repeat(ctx, count, (*side).sendActiveFromGPU) })
+			return l.eachBatch(ctx, func(count int) error { return repeat(ctx, count, l.sendActiveFromGPU) })
 		},
 		follow: receiveActive,
 	}
@@ -40,8 +40,7 @@ func (s *side) sendActiveFromGPU(ctx context.Context) error {
 	return wait(s.peer.StartActive(ctx, dataHandler, nil, s.nextOnGPU()))
 }
 
-// one is the step that waits for a message.
-func (a *arrivals) one(_ *side, ctx context.Context) error { //nolint:revive // a step has its side first, as a method does
+func (a *arrivals) awaitOne(ctx context.Context) error {
 	a.expect(1)
 	return a.await(ctx)
 }

@@ -10,12 +10,12 @@ type gpuHalves struct {
 }
 
 // step moves one message.
-type step func(*side, context.Context) error
+type step func(context.Context) error
 
 func (l *leader) pingWith(ctx context.Context, send, receive step) error {
 	return l.eachBatch(ctx, func(count int) error {
 		for range count {
-			if err := l.repeat(ctx, 1, send, receive); err != nil {
+			if err := repeat(ctx, 1, send, receive); err != nil {
 				return err
 			}
 			l.lap()
@@ -25,13 +25,13 @@ func (l *leader) pingWith(ctx context.Context, send, receive step) error {
 }
 
 func (f *follower) pongWith(ctx context.Context, send, receive step) error {
-	return f.eachBatch(ctx, func(count int) error { return f.repeat(ctx, count, receive, send) })
+	return f.eachBatch(ctx, func(count int) error { return repeat(ctx, count, receive, send) })
 }
 
-func (s *side) repeat(ctx context.Context, count int, steps ...step) error {
+func repeat(ctx context.Context, count int, steps ...step) error {
 	for range count {
 		for _, step := range steps {
-			if err := step(s, ctx); err != nil {
+			if err := step(ctx); err != nil {
 				return err
 			}
 		}

@@ -7,25 +7,23 @@ import (
 )
 
 var (
-	tagLatencyOnGPU  = pingPongOnGPU((*side).receiveOnGPU)
-	doneLatencyOnGPU = pingPongOnGPU((*side).awaitDoneOnGPU)
-
+	tagLatencyOnGPU = &gpuHalves{
+		lead:   func(ctx context.Context, l *leader) error { return l.pingWith(ctx, l.sendFromGPU, l.receiveOnGPU) },
+		follow: func(ctx context.Context, f *follower) error { return f.pongWith(ctx, f.sendFromGPU, f.receiveOnGPU) },
+	}
+	doneLatencyOnGPU = &gpuHalves{
+		lead:   func(ctx context.Context, l *leader) error { return l.pingWith(ctx, l.sendFromGPU, l.awaitDoneOnGPU) },
+		follow: func(ctx context.Context, f *follower) error { return f.pongWith(ctx, f.sendFromGPU, f.awaitDoneOnGPU) },
+	}
 	tagStreamOnGPU = &gpuHalves{
 		lead: func(ctx context.Context, l *leader) error {
-			return l.eachBatch(ctx, func(count int) error { return l.repeat(ctx, count, (*side).sendFromGPU) })
+			return l.eachBatch(ctx, func(count int) error { return repeat(ctx, count, l.sendFromGPU) })
 		},
 		follow: func(ctx context.Context, f *follower) error {
-			return f.eachBatch(ctx, func(count int) error { return f.repeat(ctx, count, (*side).receiveOnGPU) })
+			return f.eachBatch(ctx, func(count int) error { return repeat(ctx, count, f.receiveOnGPU) })
 		},
 	}
 )
-
-func pingPongOnGPU(receive step) *gpuHalves {
-	return &gpuHalves{
-		lead:   func(ctx context.Context, l *leader) error { return l.pingWith(ctx, (*side).sendFromGPU, receive) },
-		follow: func(ctx context.Context, f *follower) error { return f.pongWith(ctx, (*side).sendFromGPU, receive) },
-	}
-}
 
 func (s *side) sendFromGPU(ctx context.Context) error {
 	return wait(s.peer.StartSend(ctx, dataTag, s.nextOnGPU()))

@@ -29,7 +29,7 @@ func (s *side) exchangeMany(ctx context.Context, count int) (failure error) {
 			for i := range window {
 				window[i] = s.peer.StartSend(ctx, dataTag, s.nextOnGPU())
 			}
-			failure = s.repeat(ctx, len(window), (*side).receiveOnGPU)
+			failure = repeat(ctx, len(window), s.receiveOnGPU)
 		}
 		for _, send := range window {
 			if failure != nil {
