@@ -66,7 +66,8 @@ linters:
             - github.com/weft/weft/internal/device
             - github.com/weft/weft/internal/launch # these two are leaves that know nothing of the engine
             - github.com/weft/weft/internal/reduce
-            - github.com/weft/weft/internal/netns # for their tests
+            - github.com/weft/weft/internal/gpudouble # these two are for their tests
+            - github.com/weft/weft/internal/netns
             - github.com/weft/weft/internal/wefttest # no-detour keeps it to their tests
           deny:
             - pkg: github.com/weft/weft
