@@ -39,7 +39,7 @@ func (f *perfFlags) define(cmd *cobra.Command) {
 	set.StringVarP(&f.sizes, "size", "s", "", "message `sizes`: 64K, a list such as 8,4K or a sweep such as 8:1M (default: a few for each test)")
 	set.StringVarP(&f.count, "count", "n", "", "the `number` of iterations in each row (default: as many as fit in --duration)")
 	set.StringVarP(&f.duration, "duration", "d", "400ms", "the `time` that each row runs for, after its warm-up")
-	set.StringVar(&f.memory, "memory", string(perf.Host), "the memory `HERE[,THERE]` of the client and the server, or of rank 0 and the others; one serves both:\na GPU such as cuda, cuda:1, rocm or ze; heap; alloc; or host, which is alloc for put, get and\natomic tests and heap for the others")
+	set.StringVar(&f.memory, "memory", string(perf.Host), "the `kinds` of memory, HERE[,THERE], of the client and the server, or of rank 0 and the rest:\na GPU such as cuda, cuda:1, rocm or ze; heap; alloc; or host, which is alloc for\nput, get and atomic tests and heap for the others")
 	set.StringVar(&f.pairs, "pairs", "1", "run this `number` of pairs of processes at once, and report their totals")
 	set.StringVar(&f.ranks, "ranks", "2", "start this `number` of ranks for the collectives, where no launcher has")
 	set.BoolVar(&f.json, "json", false, "print a JSON array of the rows in place of the table")
