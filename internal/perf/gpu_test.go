@@ -1,3 +1,5 @@
+//go:build linux && (amd64 || arm64) && !weft_portable
+
 package perf
 
 import (
