@@ -135,9 +135,11 @@ func TestStatsGiveFallbacksWithTheirReasons(t *testing.T) {
 	require.Len(t, stats.Endpoints[0].FellBack, 1)
 	require.Equal(t, "shm", stats.Endpoints[0].FellBack[0].From)
 	require.Contains(t, stats.Endpoints[0].FellBack[0].Reason, "WEFT_SOCKET_DIR")
-	require.Len(t, stats.Unusable, 1)
-	require.Equal(t, "self", stats.Unusable[0].From)
-	require.Contains(t, stats.Unusable[0].Reason, "WEFT_TRANSPORTS")
+	require.Len(t, stats.Unusable, 2)
+	for i, from := range []string{"self", "rdma"} {
+		require.Equal(t, from, stats.Unusable[i].From)
+		require.Contains(t, stats.Unusable[i].Reason, "WEFT_TRANSPORTS")
+	}
 }
 
 func TestStatsGiveTheMemoryHeldUntilItIsGivenBack(t *testing.T) {

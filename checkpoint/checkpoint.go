@@ -110,6 +110,10 @@ func (c *Checkpoint) locate(rank int, pieces []Piece) ([][]format.Part, error) {
 
 func (c *Checkpoint) fill(ctx context.Context, pieces []Piece, sources [][]format.Part) error {
 	for i, p := range pieces {
+		p, err := p.afterStream(ctx)
+		if err != nil {
+			return err
+		}
 		if err := c.files.Read(ctx, sources[i], p.start(), p.data); err != nil {
 			return inPiece(p.label, err)
 		}

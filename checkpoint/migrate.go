@@ -54,7 +54,7 @@ func TakeOver(pieces ...Piece) func(context.Context, io.Reader) error {
 }
 
 func handOver(ctx context.Context, w io.Writer, pieces []Piece) error {
-	pieces, err := sorted(pieces)
+	pieces, err := prepared(ctx, pieces)
 	if err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func handOver(ctx context.Context, w io.Writer, pieces []Piece) error {
 }
 
 func takeOver(ctx context.Context, r io.Reader, pieces []Piece) error {
-	pieces, err := sorted(pieces)
+	pieces, err := prepared(ctx, pieces)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/weft/weft/checkpoint/internal/format"
 	"github.com/weft/weft/checkpoint/internal/memory"
 	"github.com/weft/weft/group"
+	"github.com/weft/weft/internal/buffer"
 )
 
 // Piece is a named view of some of a rank's memory: saving reads it, and restoring fills it.
@@ -17,8 +19,9 @@ import (
 // and element types, in any order.
 type Piece struct {
 	label format.Label
-	data  memory.Region
-	first int // the array's element at which data begins
+	buf   weft.Buffer
+	data  memory.Region // all of buf
+	first int           // the array's element at which data begins
 }
 
 // Own is a piece that each rank has for itself, of any length. It is restored from the old rank
@@ -57,7 +60,7 @@ func bufferOf[T group.Number](data []T) weft.Buffer { return weft.Bytes(group.As
 
 func newPiece(name string, kind format.Kind, buf weft.Buffer, t group.Type, first int) Piece {
 	label := format.Label{Name: name, Kind: kind, Type: format.Type(t.String())} // an unknown type fails check
-	return Piece{label, memory.Of(buf), first}
+	return Piece{label, buf, memory.Of(buf), first}
 }
 
 var bigEndian = binary.NativeEndian.Uint16([]byte{0, 1}) == 1
@@ -86,8 +89,19 @@ func inPiece(label format.Label, err error) error {
 	return fmt.Errorf("piece %q: %w", label.Name, err)
 }
 
-// sorted checks pieces, and returns them in the order of their names.
-func sorted(pieces []Piece) ([]Piece, error) {
+// afterStream returns p once the GPU's work on it, if any, has ended.
+func (p Piece) afterStream(ctx context.Context) (Piece, error) {
+	span, onGPU := buffer.Buffer(p.buf).Span()
+	if !onGPU {
+		return p, nil
+	}
+	span = span.Prepare() // or each block would wait for what the stream has been given since
+	p.data = memory.Of(weft.Buffer(buffer.OnGPU(span)))
+	return p, inPiece(p.label, span.Await(ctx))
+}
+
+// prepared checks pieces, and returns them ready for use, in the order of their names.
+func prepared(ctx context.Context, pieces []Piece) (_ []Piece, err error) {
 	pieces = slices.Clone(pieces)
 	slices.SortFunc(pieces, func(a, b Piece) int { return strings.Compare(a.label.Name, b.label.Name) })
 	for i, p := range pieces {
@@ -96,6 +110,9 @@ func sorted(pieces []Piece) ([]Piece, error) {
 		}
 		if i > 0 && pieces[i-1].label.Name == p.label.Name {
 			return nil, fmt.Errorf("%w: two are named %q", ErrMismatch, p.label.Name)
+		}
+		if pieces[i], err = p.afterStream(ctx); err != nil {
+			return nil, err
 		}
 	}
 	return pieces, nil

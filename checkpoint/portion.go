@@ -17,7 +17,7 @@ type portion struct {
 
 // portions returns what rank must write of pieces, in the order of their names.
 func portions(ctx context.Context, pieces []Piece, rank, ranks int) ([]portion, error) {
-	pieces, err := sorted(pieces)
+	pieces, err := prepared(ctx, pieces)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,8 @@
 package gpu_test
 
 import (
+	"context"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -95,16 +97,59 @@ func TestBufferFreedUnderAWaitingRequestFailsBothSides(t *testing.T) {
 			m := g.alloc(3 * large)
 			sending := a.StartSend(t.Context(), 1, m.Buffer())
 			require.NoError(t, m.Free(t.Context()))
-			g.blames(failure(t, b.StartRecv(t.Context(), weft.Exact(1), g.buffer(other, 3*large))), "freed")
 			g.blames(failure(t, sending), "freed")
+			g.blames(failure(t, b.StartRecv(t.Context(), weft.Exact(1), g.buffer(other, 3*large))), "freed")
 
 			m = g.alloc(3 * large)
 			receiving := b.StartRecv(t.Context(), weft.Exact(1), m.Buffer())
 			require.NoError(t, m.Free(t.Context()))
-			g.blames(failure(t, a.StartSend(t.Context(), 1, g.buffer(other, 3*large))), "freed")
 			g.blames(failure(t, receiving), "freed")
+			g.blames(failure(t, a.StartSend(t.Context(), 1, g.buffer(other, 3*large))), "freed")
 		}
 		hostTrafficGoesOn(t, a, b)
+	})
+}
+
+func TestBufferFreedUnderAWaitingReceiveLosesNoMessage(t *testing.T) {
+	conform(t, everyRow, func(t *testing.T, g rig) {
+		a, b := wefttest.Pair(t)
+		for range 20 {
+			m := g.alloc(small)
+			receiving := b.StartRecv(t.Context(), weft.Exact(1), m.Buffer())
+			require.NoError(t, m.Free(t.Context()))
+			a.Say(t, 1, small)
+			wefttest.Expect(t, b, weft.Exact(1), 1, small)
+			g.blames(failure(t, receiving), "freed")
+		}
+	})
+}
+
+func TestFailedReceiveFailsNoSendOnceItsContextHasEnded(t *testing.T) {
+	conform(t, oneRow, func(t *testing.T, g rig) {
+		a, b := wefttest.Pair(t)
+		m := g.alloc(large)
+		require.NoError(t, m.Free(t.Context()))
+		ctx, cancel := context.WithCancel(t.Context())
+		g.blames(failure(t, b.Worker.StartRecv(ctx, weft.Any(), m.Buffer())), "freed")
+		cancel()
+		wefttest.Until(func() bool {
+			return !slices.ContainsFunc(b.Worker.Stats().Spaces, func(s weft.SpaceStats) bool { return s.Posted > 0 })
+		})
+		hostTrafficGoesOn(t, a, b)
+	})
+}
+
+func TestDeviceFaultEndsRequestsThatOnlyWait(t *testing.T) {
+	conform(t, oneRow, func(t *testing.T, g rig) {
+		g.needControls(t)
+		_, b := wefttest.Pair(t)
+		buf := g.buffer(onGPU, large)
+		receiving, sending := b.StartRecv(t.Context(), weft.Exact(1), buf), b.StartSend(t.Context(), 2, g.buffer(onGPU, large))
+		g.controls.Fault(0)
+		_, err := buf.ReadAt(make([]byte, 1), 0) // a fault shows only when the device is used
+		g.blames(err, "")
+		g.blames(failure(t, receiving), "")
+		g.blames(failure(t, sending), "")
 	})
 }
 

@@ -64,6 +64,24 @@ func TestLongKernelIsNotHeldAgainstThePeer(t *testing.T) {
 	})
 }
 
+func TestBusyDeviceIsNotHeldAgainstThePeer(t *testing.T) {
+	const timeout = 500 * time.Millisecond
+	t.Setenv("WEFT_GPU_STAGING", "1M")
+	onFake(t, oneRow, fake.Model{}, func(t *testing.T, g rig) {
+		upward := g.library().stream() - 3 // the first of the engine's
+		a, b := wefttest.Pair(t, weft.PeerTimeout(timeout))
+		buf := g.buffer(onGPU, 3*large)
+
+		time.AfterFunc(3*timeout, fake.GPUs.Stall(upward))
+		require.NoError(t, a.Put(t.Context(), register(t, b.Worker, buf).Key(), 0, make([]byte, 8)))
+		a.Say(t, 1, small)
+		wefttest.Expect(t, b, weft.Any(), 1, small)
+
+		time.AfterFunc(3*timeout, fake.GPUs.Stall(upward))
+		passes(t, a, b, g.payload(onHost, 1, 3*large), buf)
+	})
+}
+
 func TestFlushWaitsForASlowCopyToTheDevice(t *testing.T) {
 	onFake(t, everyRow, fake.Model{Speed: 10e6}, func(t *testing.T, g rig) {
 		const size = 300_000

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -271,5 +272,17 @@ func TestCheckpointIsSavedFromAndRestoredToGPUs(t *testing.T) {
 		})...))
 		holds(t, restored[0], 0)
 		holds(t, restored[1], 1)
+	})
+}
+
+func TestCheckpointWaitsForAStreamOnlyAsLongAsItsContext(t *testing.T) {
+	onFake(t, oneRow, fake.Model{}, func(t *testing.T, g rig) {
+		j, stream := newJob(t, 1), g.library().stream()
+		piece := checkpoint.OwnBuffer("weights", g.alloc(large, gpu.After(uintptr(stream))).Buffer(), group.Uint8)
+		defer fake.GPUs.Stall(stream)()
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		defer cancel()
+		_, err := checkpoint.NewFolder(t.TempDir()).Save(ctx, j[0], piece)
+		require.ErrorIs(t, err, context.DeadlineExceeded)
 	})
 }

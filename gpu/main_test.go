@@ -60,7 +60,7 @@ type backend struct {
 }
 
 var backends = map[string]func() (*backend, error){
-	"fake": func() (*backend, error) { return &backend{name: "fake", controls: fake.GPUs}, nil },
+	"fake": func() (*backend, error) { return &backend{name: "fake", controls: fake.GPUs}, nil }, //nolint:unparam // the others can fail
 	"cuda": vendor("cuda"), "rocm": vendor("rocm"), "ze": vendor("ze"),
 }
 

@@ -39,6 +39,10 @@ func (v *liveness) tick(now time.Time, pulse link.Pulse) (ping bool, lost error)
 	}
 	last := v.last
 	v.lastTick, v.last = now, pulse
+	if pulse.Deaf { // the peer's pings go unanswered meanwhile, so it must hear something else
+		v.pinged, v.unanswered, v.stalled = false, 0, 0
+		return true, nil
+	}
 
 	if v.stalled += elapsed; !pulse.Moving || !last.Moving || pulse.Moved != last.Moved {
 		v.stalled = 0

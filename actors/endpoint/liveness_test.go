@@ -92,3 +92,10 @@ func TestTickAfterAPauseGivesNoVerdict(t *testing.T) {
 	require.Equal(t, "wait", w.after(time.Hour), "the answer may lie unread")
 	require.Equal(t, unanswered, w.after(time.Hour), "but a process that is always late must still judge")
 }
+
+func TestSideThatLeavesItsLaneUnreadPingsAndJudgesNobody(t *testing.T) {
+	w := newWatch()
+	w.expect(t, silent, "ping", "wait", "wait")
+	w.expect(t, func(p *link.Pulse) { p.Deaf, p.Moving = true, true }, "ping", "ping", "ping", "ping", "ping", "ping")
+	w.expect(t, func(p *link.Pulse) { p.Deaf, p.Moving = false, false }, "ping", "wait", "wait", "wait", unanswered)
+}

@@ -51,10 +51,8 @@ func (d *driver) Mark(s device.Stream) (device.Event, error) {
 	if s == 0 {
 		return 0, errNoStream
 	}
-	if len(d.idle) == 0 {
-		if err := d.addEvent(); err != nil {
-			return 0, err
-		}
+	if err := d.Reserve(); err != nil {
+		return 0, err
 	}
 	last := len(d.idle) - 1
 	e := d.idle[last]
@@ -69,7 +67,10 @@ func (d *driver) Mark(s device.Stream) (device.Event, error) {
 	return e, nil
 }
 
-func (d *driver) addEvent() error {
+func (d *driver) Reserve() error {
+	if len(d.idle) > 0 {
+		return nil
+	}
 	if len(d.events) == len(d.pools)*poolEvents {
 		var pool uintptr
 		desc := poolDesc{stype: typePoolDesc, flags: poolHostVisible, count: poolEvents}

@@ -41,6 +41,8 @@ type Driver interface {
 	Befriend(other Driver) error
 	// Copy queues a copy. Each address is this device's, a friend's, an imported one, or from AllocHost.
 	Copy(s Stream, dst, src uintptr, n int) error
+	// Reserve sees to it that the next Mark has an event to use.
+	Reserve() error
 	// Mark queues an event behind all that is in a stream, which may be the program's.
 	Mark(s Stream) (Event, error)
 	// Reached polls an event. After true or an error, the event is the driver's to use again.

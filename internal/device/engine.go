@@ -2,6 +2,7 @@ package device
 
 import (
 	"cmp"
+	"context"
 	"runtime"
 	"slices"
 	"time"
@@ -144,6 +145,10 @@ func (d *Device) launch(q *queue, issue func(Stream) error, end func(error)) {
 		end(err)
 		return
 	}
+	if err := d.driver.Reserve(); err != nil { // first, or a copy might begin whose end nobody could learn
+		end(d.breakDown(err))
+		return
+	}
 	refusal := issue(q.stream) // whose event then tells whether the device has failed as a whole
 	event, err := d.driver.Mark(q.stream)
 	if err != nil {
@@ -154,15 +159,10 @@ func (d *Device) launch(q *queue, issue func(Stream) error, end func(error)) {
 }
 
 // Err returns why the device has failed, after which it is never tried again.
-func (d *Device) Err() error {
-	if err := d.broken.Load(); err != nil {
-		return *err
-	}
-	return nil
-}
+func (d *Device) Err() error { return context.Cause(d.broken.ctx) }
 
 func (d *Device) breakDown(cause error) error {
-	d.broken.CompareAndSwap(nil, new(d.fault(cause)))
+	d.broken.befall(d.fault(cause))
 	return cause
 }
 

@@ -1,6 +1,8 @@
 package device
 
 import (
+	"errors"
+
 	"github.com/weft/weft/internal/chain"
 	"github.com/weft/weft/wire"
 )
@@ -47,6 +49,8 @@ func (d *Device) enterImport(h *wire.Handle, fd int) (*imported, error) {
 		}
 		i = &imported{importKey: key, base: h.Base, size: h.Size, address: address}
 		d.imports.known[key] = i
+	} else if i.size != h.Size {
+		return nil, errors.New("the allocation had another size when it was opened")
 	}
 	d.imports.idle.Remove(&i.node)
 	i.copies, i.lasting = i.copies+1, i.lasting || h.Lasting

@@ -17,6 +17,7 @@ type Memory struct {
 	owned      bool
 	Options
 
+	lost     ruin // by Free
 	gone     chan struct{}
 	err      error   // of freeing it; fixed before gone is closed
 	exported *Handle // only the engine touches it
@@ -70,7 +71,7 @@ func (d *Device) Wrap(address uintptr, size int, options Options) (*Memory, erro
 }
 
 func (d *Device) newMemory(address uintptr, size int, options Options) *Memory {
-	return &Memory{device: d, address: address, size: size, Options: options, gone: make(chan struct{}), uses: 1}
+	return &Memory{device: d, address: address, size: size, Options: options, lost: newRuin(), gone: make(chan struct{}), uses: 1}
 }
 
 func (m *Memory) admit(find func() error) (*Memory, error) {
@@ -120,6 +121,7 @@ func (m *Memory) Free(ctx context.Context) error {
 	m.freed = true
 	m.device.mu.Unlock()
 	if first {
+		m.lost.befall(m.device.fault(errFreed))
 		for _, h := range holders {
 			h.LetGo(m)
 		}

@@ -27,6 +27,9 @@ func (e *Entry[T]) Queued() bool { return e.links[byAge].next != nil }
 // Forget makes an entry that has left its table count as new when it is next queued.
 func (e *Entry[T]) Forget() { e.age = 0 }
 
+// Succeed gives an entry the place of one that has left its table.
+func (e *Entry[T]) Succeed(old *Entry[T]) { e.age = old.age }
+
 type key struct {
 	peer Peer
 	tag  uint64

@@ -151,12 +151,3 @@ func (t *transfer) failed(err error) {
 	l.abort(wire.AsReceiver, t.id, err)
 	l.unlockAfterReply()
 }
-
-// leaveTombstone keeps the place of a receive whose buffer cannot be used, so that the send which
-// would have matched it does not wait for ever. A message whose sender does not wait passes it by.
-func (r *receive) leaveTombstone(m Match, failure error) {
-	stone := &receive{failure: failure}
-	stone.prepare(r.Inbox, m)
-	stone.limit = -1
-	stone.start()
-}

@@ -14,6 +14,7 @@ import (
 func (p *path) readToGPU(work *device.Work) (n int, err error) {
 	landing, in := &p.landing, &p.link.in
 	if work == nil || landing.at >= work.Span().Len() || work.Err() != nil {
+		landing.starved = false
 		if n = len(landing.inline); n > 0 {
 			landing.inline = nil
 			return n, nil
@@ -27,6 +28,7 @@ func (p *path) readToGPU(work *device.Work) (n int, err error) {
 		in.filling = work
 	}
 	room := work.Room(landing.at)
+	landing.starved = room == nil
 	switch room = room[:min(len(room), landing.left, work.Span().Len()-landing.at)]; {
 	case len(room) == 0:
 	case len(landing.inline) > 0:
@@ -57,7 +59,7 @@ type gpuPuts struct {
 	bulk  int    // what follows it
 }
 
-// notePut comes before each fragment of a put to a region in GPU memory.
+// notePut comes before and after each fragment of a put to a region in GPU memory.
 func (l *Link) notePut(r *Region, id uint64) {
 	if l.in.gpuPuts == nil {
 		l.in.gpuPuts = new(gpuPuts)
@@ -120,6 +122,12 @@ func (puts *gpuPuts) lets(frame []byte) bool {
 		return err == nil && put.Region == puts.region.key.Region
 	}
 	return false
+}
+
+// waitsForGPU reports whether the first lane is left unread until a device of this side has caught up.
+func (l *Link) waitsForGPU() bool {
+	puts := l.in.gpuPuts
+	return l.landing.starved || puts != nil && puts.frame != nil
 }
 
 // holdsBack reports whether p has something to read that its lane knows nothing of.

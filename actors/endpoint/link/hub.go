@@ -31,20 +31,21 @@ type Hub struct {
 	enrolments enrolments
 
 	// Guarded by the baton.
-	fabric    transport.Fabric // nil if there is none
-	drivers   []*runtime.Slot
-	builtin   [builtinSpaces]Space
-	named     map[string]*Space
-	opened    int // of those, by the program
-	regions   map[uint64]*Region
-	links     chain.List[Link] // that are established, and have not ended
-	past      Counters         // of those that have
-	pool      credit.Pool
-	resting   int              // the memory of all first lanes at rest
-	promised  int              // the credit of peers in spaces that were not open when they named them
-	tight     chain.List[Flow] // told to keep their payloads, until the pool has room again
-	err       error            // for receives from any peer that find no message
-	discarded bool             // nothing that arrived is receivable any more
+	fabric     transport.Fabric // nil if there is none
+	drivers    []*runtime.Slot
+	builtin    [builtinSpaces]Space
+	named      map[string]*Space
+	opened     int // of those, by the program
+	regions    map[uint64]*Region
+	links      chain.List[Link] // that are established, and have not ended
+	past       Counters         // of those that have
+	pool       credit.Pool
+	resting    int              // the memory of all first lanes at rest
+	promised   int              // the credit of peers in spaces that were not open when they named them
+	tight      chain.List[Flow] // told to keep their payloads, until the pool has room again
+	err        error            // for receives from any peer that find no message
+	tombstones []*receive       // oldest first, and some have ended
+	discarded  bool             // nothing that arrived is receivable any more
 }
 
 // NewHub returns a worker's hub. onError, which may be nil, is told of errors that no call returns.

@@ -28,6 +28,7 @@ type landing struct {
 	sink           sink
 	at, left, size int
 	counted        bool
+	starved        bool   // of stages, when it was last tried
 	inline         []byte // what is left of the payload that its frame held, if that waits for a stage
 }
 
@@ -42,13 +43,13 @@ func (p *path) land(to sink, at int, payload []byte, bulk int, counted bool) {
 			memory.Copy(flat[at:], payload)
 		} else if buf.Work() != nil {
 			size := len(payload) + bulk
-			p.landing = landing{to, at, size, size, counted, bytes.Clone(payload)}
+			p.landing = landing{sink: to, at: at, left: size, size: size, counted: counted, inline: bytes.Clone(payload)}
 			return
 		} else if !ok {
 			buf.Scatter(at, payload)
 		}
 	}
-	p.landing = landing{to, at + len(payload), bulk, len(payload) + bulk, counted, nil}
+	p.landing = landing{sink: to, at: at + len(payload), left: bulk, size: len(payload) + bulk, counted: counted}
 	p.advance(len(payload))
 }
 
@@ -57,6 +58,7 @@ func (p *path) readBulk() (n int, err error) {
 	if work := buf.Work(); work != nil || len(p.landing.inline) > 0 {
 		n, err = p.readToGPU(work)
 	} else {
+		p.landing.starved = false
 		n, err = p.readToHost(buf)
 	}
 	p.landing.at, p.landing.left = p.landing.at+n, p.landing.left-n

@@ -10,6 +10,7 @@ type Pulse struct {
 	Heard  uint64 // rises with everything that the peer sends
 	Moved  uint64 // rises with the payload of large messages
 	Moving bool   // some receive waits for such a payload
+	Deaf   bool   // the peer's frames are left unread, for a reason on this side
 	Rails  []RailPulse
 
 	Stalls  uint64 // how often sends have had to wait behind unmatched messages
@@ -33,7 +34,7 @@ func (l *Link) Pulse() Pulse {
 			heldUpHere++
 		}
 	}
-	pulse.Moving = l.in.moving > heldUpHere
+	pulse.Moving, pulse.Deaf = l.in.moving > heldUpHere, l.waitsForGPU()
 	for f := range l.allFlows {
 		pulse.Stalled = pulse.Stalled || f.balance.Tight()
 	}

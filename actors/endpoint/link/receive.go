@@ -68,10 +68,8 @@ func (in Inbox) StartRecv(ctx context.Context, m Match, buf buffer.Buffer) *Requ
 		r.finish(err)
 		return &r.Request
 	}
-	r.buf = r.use(buf)
-	if err := r.unusable(); err != nil {
-		r.leaveTombstone(m, err)
-		r.finish(err)
+	if r.buf = r.use(buf); r.work != nil {
+		r.startOnGPU(ctx)
 	} else {
 		r.start()
 	}
@@ -160,6 +158,10 @@ func truncated(status Status, buf buffer.Buffer) error {
 func (r *receive) cancel(cause error) {
 	r.progress.Lock()
 	defer r.progress.Unlock()
+	r.withdraw(cause)
+}
+
+func (r *receive) withdraw(cause error) {
 	if r.entry.Queued() {
 		r.space.posted.Remove(&r.entry)
 		r.finish(cause)

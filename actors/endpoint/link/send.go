@@ -111,6 +111,9 @@ func (f *Flow) startSend(ctx context.Context, tag uint64, prefix []byte, data bu
 	if flat, ok := data.Flat(); ok && !options.Synchronous && f.sendAtOnce(tag, flat) {
 		s.finish(nil)
 	} else {
+		if s.data.Work() != nil {
+			s.work.OnRuin(s.ruined)
+		}
 		f.submit(s)
 	}
 	l.unlockOut()

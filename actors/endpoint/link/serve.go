@@ -73,6 +73,9 @@ func (s *putSink) memory() buffer.Buffer {
 }
 
 func (s *putSink) arrived(int) {
+	if s.region.onGPU() { // the first lane may have settled the puts while a rail was halfway through this
+		s.link.notePut(s.region, s.id)
+	}
 	s.region.watch.touched()
 	s.region = nil
 }

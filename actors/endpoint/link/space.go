@@ -66,6 +66,10 @@ func (s *Space) receiver(from *Link, tag uint64, length int, awaited bool) *rece
 // admits reports whether r may take a message that it matches. If not, r has ended.
 func (r *receive) admits(from *Link, tag uint64, length int, awaited bool) bool {
 	r.status = Status{Tag: tag, Len: length, From: from}
+	if r.work != nil && !awaited && r.work.Check() != nil { // it has yet to hear of its ruin
+		r.finish(r.work.Err())
+		return false
+	}
 	if length <= r.limit || r.failure != nil && awaited {
 		return true
 	}

@@ -25,10 +25,8 @@ func (d *Driver) Mark(s device.Stream) (device.Event, error) {
 		// Here it would name this thread's stream, and the program's work would not be awaited.
 		return 0, errors.New("the per-thread default stream cannot be awaited from another thread")
 	}
-	if len(d.idle) == 0 {
-		if err := d.addEvent(); err != nil {
-			return 0, err
-		}
+	if err := d.Reserve(); err != nil {
+		return 0, err
 	}
 	last := len(d.idle) - 1
 	e := d.idle[last]
@@ -39,7 +37,11 @@ func (d *Driver) Mark(s device.Stream) (device.Event, error) {
 	return e, nil
 }
 
-func (d *Driver) addEvent() error {
+// Reserve implements [device.Driver].
+func (d *Driver) Reserve() error {
+	if len(d.idle) > 0 {
+		return nil
+	}
 	var e device.Event
 	if err := d.api.EventCreate.Try(uintptr(unsafe.Pointer(&e)), eventDisableTiming); err != nil {
 		return err

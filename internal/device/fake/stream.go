@@ -149,6 +149,8 @@ func (d *driver) Reduce(id device.Stream, t reduce.Type, op reduce.Op, dst, a, b
 	}, dst, a, b)
 }
 
+func (*driver) Reserve() error { return nil }
+
 func (d *driver) Mark(id device.Stream) (device.Event, error) {
 	e := new(event)
 	err := d.enter().queue(id, func(s *stream) {
