@@ -42,6 +42,9 @@ func infoCommand() *cobra.Command {
 came from, and any WEFT_* variable that is no setting.
 With an address, also dial the worker there, such as a "weft perf --listen", and list the lanes to it
 and the protocol for each size of message. Times are estimates from before any transfer.`,
+		Example: `  weft info
+  WEFT_TRANSPORTS=tcp weft info --json
+  weft info 127.0.0.1:7000    # while "weft perf --listen 127.0.0.1:7000" runs`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			info, err := gatherInfo()

@@ -33,6 +33,9 @@ func inspectCommand() *cobra.Command {
 		Long: `Show each worker of a running process: which receives wait for which tags, which messages lie
 unmatched, which sends wait and for what, and then traffic, credit, fallbacks, lanes and memory.
 The process must run as the same user, on Linux. It may be deadlocked. No payload or secret is shown.`,
+		Example: `  weft inspect 4242
+  weft inspect --watch "$(pgrep -n train)"
+  weft inspect --json 4242 >stall.json`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if i.pid, err = strconv.Atoi(args[0]); err != nil || i.pid <= 0 {

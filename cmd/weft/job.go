@@ -15,6 +15,10 @@ func jobCommand() *cobra.Command {
 		Short: "Ask a running job to checkpoint, to migrate a rank or to grow",
 		Long: `Ask something of a running job. PID is that of its weft run, which must run as the same user, on Linux.
 The job's program acts on a request when it next calls Group.Pending.`,
+		Example: `  weft run -n 4 ./train &
+  weft job checkpoint $!
+  weft job migrate $! 2
+  weft job grow $!`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -24,9 +28,10 @@ The job's program acts on a request when it next calls Group.Pending.`,
 
 func migrateCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "migrate PID RANK",
-		Short: "Start a process that takes a rank over, and wait until it has",
-		Args:  cobra.ExactArgs(2),
+		Use:     "migrate PID RANK",
+		Short:   "Start a process that takes a rank over, and wait until it has",
+		Example: "  weft job migrate 4242 2    # rank 2 of the weft run whose process id is 4242",
+		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			rank, err := strconv.Atoi(args[1])
 			if err != nil {
@@ -39,9 +44,10 @@ func migrateCommand() *cobra.Command {
 
 func growCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "grow PID",
-		Short: "Start one more process, and wait until the job has admitted it",
-		Args:  cobra.ExactArgs(1),
+		Use:     "grow PID",
+		Short:   "Start one more process, and wait until the job has admitted it",
+		Example: "  weft job grow 4242    # the job of the weft run whose process id is 4242",
+		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return askLauncher(args[0], func(pid int) error { return runner.Grow(cmd.Context(), pid, announcer(cmd)) })
 		},

@@ -18,6 +18,8 @@ func checkpointCommand() *cobra.Command {
 		Short: "Ask for a checkpoint, and wait until rank 0 has the request",
 		Long: `Ask a job for a checkpoint, and wait until its rank 0 has the request. Name the job by the process id of
 its weft run or, under any launcher, by its rendezvous; then WEFT_SECRET or WEFT_SECRET_FILE must give its secret.`,
+		Example: `  weft job checkpoint 4242
+  WEFT_SECRET_FILE=job.secret weft job checkpoint node0:29500`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, cancel := context.WithTimeout(cmd.Context(), answerTime)

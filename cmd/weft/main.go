@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -36,16 +37,21 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:               "weft",
-		Short:             "Run jobs, measure weft, see what it can use on this host, and look into running programs",
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+		Use:   "weft",
+		Short: "Run jobs, measure weft, see what it can use on this host, and look into running programs",
+		Example: `  weft info                 # what this host offers
+  weft perf                 # how fast it is
+  weft run -n 4 ./train     # a job of four ranks
+  weft inspect 4242         # what process 4242 waits for`,
+		Version:       version(debug.ReadBuildInfo()),
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nThe flags of %s are:\n%s", err, cmd.CommandPath(), strings.TrimRight(cmd.Flags().FlagUsages(), "\n"))
 	})
 	root.AddCommand(perfCommand(), infoCommand(), inspectCommand(), runCommand(), jobCommand(), keeperCommand())
+	addCompletion(root)
 	return root
 }
 
