@@ -22,14 +22,12 @@ const contained = "contained"
 func NewContainer(name string, script func(s *Stage)) Role {
 	return NewRole(name, func(s *Stage) {
 		if os.Getpid() != 1 {
-			binary, err := os.Executable()
-			require.NoError(s, err)
-			args := slices.Concat(isolation, []string{binary}, s.Args)
-			again := exec.Command("unshare", args...)
+			args := slices.Concat(isolation, again(s, s.Args...))
+			inside := exec.Command("unshare", args...)
 			if host := netns.Host(s.Args[0]); host != "" {
-				again = host.Command("unshare", args...)
+				inside = host.Command("unshare", args...)
 			}
-			require.NoError(s, syscall.Exec(again.Path, again.Args, os.Environ()))
+			require.NoError(s, syscall.Exec(inside.Path, inside.Args, os.Environ()))
 		}
 		s.Args = s.Args[1:]
 		s.Cue(contained)

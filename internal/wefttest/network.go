@@ -34,10 +34,9 @@ func NewResident(name string, script func(s *Stage, host netns.Host)) Role {
 	return NewRole(name, func(s *Stage) {
 		host := netns.Host(s.Args[0])
 		if !host.IsHere() { // a process of many threads can move only by starting again
-			binary, err := os.Executable()
-			require.NoError(s, err)
-			again := host.Command(binary, s.Args...)
-			require.NoError(s, syscall.Exec(again.Path, again.Args, os.Environ()))
+			line := again(s, s.Args...)
+			there := host.Command(line[0], line[1:]...)
+			require.NoError(s, syscall.Exec(there.Path, there.Args, os.Environ()))
 		}
 		s.Args = s.Args[1:]
 		s.Cue(arrived)

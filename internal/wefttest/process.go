@@ -35,13 +35,13 @@ func Spawn(t testing.TB, role Role, args ...string) *Process {
 	if fabric := RowFabric(); fabric != (Fabric{}) {
 		Need(t, "RDMA devices that join processes", fabric.Devices[0].inKernel())
 	}
-	binary, err := os.Executable()
-	require.NoError(t, err)
-	p := &Process{t: t, cmd: exec.Command(binary, args...), cues: make(chan string, maxCues), exited: make(chan struct{})}
+	line := again(t, args...)
+	p := &Process{t: t, cmd: exec.Command(line[0], line[1:]...), cues: make(chan string, maxCues), exited: make(chan struct{})}
 	p.cmd.Env = append(os.Environ(), roleVariable+"="+role.name, "GORACE=halt_on_error=1 atexit_sleep_ms=0", "GOCOVERDIR="+t.TempDir())
 	p.cmd.Stderr, p.cmd.SysProcAttr = &p.stderr, diesWithParent()
-	p.stdin, err = p.cmd.StdinPipe()
+	stdin, err := p.cmd.StdinPipe()
 	require.NoError(t, err)
+	p.stdin = stdin
 	stdout, err := p.cmd.StdoutPipe()
 	require.NoError(t, err)
 
