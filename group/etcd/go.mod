@@ -3,7 +3,7 @@ module github.com/weft/weft/group/etcd
 go 1.26.8
 
 require (
-	github.com/weft/weft v0.0.0
+	github.com/weft/weft v0.0.0-20261226122950-032a95a004a2
 	github.com/stretchr/testify v1.12.1
 	go.etcd.io/etcd/api/v3 v3.7.4
 	go.etcd.io/etcd/client/v3 v3.7.4
@@ -55,4 +55,5 @@ require (
 	google.golang.org/protobuf v1.36.11 // indirect
 )
 
+// Only this checkout obeys the next line. Others get the commit required above, or a newer one.
 replace github.com/weft/weft => ../../
