@@ -175,7 +175,7 @@ func TestUnknownOptionFailsAndUnknownVariableIsOnlyListed(t *testing.T) {
 }
 
 func manualsExample(t testing.TB) string {
-	manual, err := os.ReadFile("../../docs/settings.md")
+	manual, err := os.ReadFile(manualPage)
 	require.NoError(t, err)
 	return string(regexp.MustCompile("(?s)```toml(.*?)```").FindSubmatch(manual)[1])
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/weft/weft/internal/cost"
 )
 
+//go:generate go test -run TestManualIsGeneratedFromTheTable -update
+
 // Name is a setting's environment variable.
 type Name string
 
