@@ -83,7 +83,7 @@ func (e *Endpoint) Done() <-chan struct{} { return e.link().Ended() }
 // [ErrClosed] if this side ended it, or [ErrPeerLost].
 func (e *Endpoint) Err() error { return e.link().SettledErr() }
 
-// Transport names what carries the endpoint's messages: "shm", "tcp", or "self" within one worker.
+// Transport names what carries the endpoint's messages: "shm", "rdma", "tcp", or "self" within one worker.
 func (e *Endpoint) Transport() string { return e.link().Transport() }
 
 // LocalAddr returns this side's end of the connection that the handshake used.

@@ -2,7 +2,9 @@ package weft_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 
 	"github.com/weft/weft"
 )
@@ -102,4 +104,99 @@ func ExampleEndpoint_Subscribe() {
 	// 1 warp
 	// 2 weft
 	// EOF
+}
+
+func ExampleWorker_Alloc() {
+	ctx := context.Background()
+	owner, _, worker := connect(ctx)
+	defer worker.Close()
+
+	region, err := worker.Alloc(4096, weft.RemoteRead|weft.RemoteWrite|weft.RemoteAtomic)
+	check(err)
+	defer region.Close()
+	key := region.Key() // a peer gets it by MarshalBinary and UnmarshalBinary
+
+	check(owner.Put(ctx, key, 8, []byte("weights")))
+	check(owner.Fence())
+	_, err = owner.FetchAdd64(ctx, key, 0, 1) // whoever sees this also sees the weights
+	check(err)
+
+	version, err := region.WaitChange(ctx, 0, 0)
+	check(err)
+	fmt.Printf("version %d: %s\n", version, region.Bytes()[8:15])
+	// Output: version 1: weights
+}
+
+func ExampleWorker_Handle() {
+	ctx := context.Background()
+	client, _, worker := connect(ctx)
+	defer worker.Close()
+
+	const store weft.HandlerID = 1
+	stored := make(chan string, 1)
+	check(worker.Handle(store, func(m weft.ActiveMessage) { stored <- fmt.Sprintf("%s=%s", m.Header, m.Data) }))
+
+	check(client.SendActive(ctx, store, []byte("colour"), []byte("blue")))
+	fmt.Println(<-stored)
+	// Output: colour=blue
+}
+
+func ExampleWorker_Space() {
+	ctx := context.Background()
+	client, _, worker := connect(ctx)
+	defer worker.Close()
+
+	control, err := worker.Space("control") // each side opens it by name
+	check(err)
+	check(client.Send(ctx, 1, []byte("data")))
+	check(client.In(control).Send(ctx, 1, []byte("stop")))
+
+	data, _, err := control.RecvBytes(ctx, weft.Any())
+	check(err)
+	fmt.Printf("%s\n", data)
+	// Output: stop
+}
+
+func ExampleNewChan() {
+	ctx := context.Background()
+	client, server, worker := connect(ctx)
+	defer worker.Close()
+
+	type job struct{ ID int }
+	check(weft.NewChan[job](client, 5).Send(ctx, job{ID: 1}))
+	check(client.Shutdown(ctx))
+
+	for next, err := range weft.NewChan[job](server, 5).All(ctx) {
+		check(err)
+		fmt.Printf("%+v\n", next)
+	}
+	// Output: {ID:1}
+}
+
+func ExampleEndpoint_Stream() {
+	ctx := context.Background()
+	client, server, worker := connect(ctx)
+	defer worker.Close()
+
+	stream := client.Stream(ctx)
+	_, err := io.WriteString(stream, "warp and weft")
+	check(err)
+	check(stream.CloseWrite())
+
+	all, err := io.ReadAll(server.Stream(ctx))
+	check(err)
+	fmt.Printf("%s\n", all)
+	// Output: warp and weft
+}
+
+func ExampleEndpoint_Close() {
+	ctx := context.Background()
+	client, server, worker := connect(ctx)
+	defer worker.Close()
+
+	check(client.Close()) // to its peer, that is as if it had died
+
+	_, err := server.Recv(ctx, weft.Any(), nil)
+	fmt.Println(errors.Is(err, weft.ErrPeerLost))
+	// Output: true
 }

@@ -77,7 +77,7 @@ func (w *Worker) dialOptions(opts []DialOption) (worker.EndpointOptions, error) 
 // reaches the port may connect (WEFT_INSECURE).
 func Insecure() Option { return setting(config.Insecure, "true") }
 
-// Transports lets only the named transports carry data: "self", "shm" and "tcp". With "^"
+// Transports lets only the named transports carry data: "self", "shm", "rdma" and "tcp". With "^"
 // before the first name, it leaves those out instead (WEFT_TRANSPORTS).
 func Transports(names ...string) Option { return setting(config.Transports, strings.Join(names, ",")) }
 

@@ -9,7 +9,29 @@ import (
 	"github.com/weft/weft/gpu"
 )
 
-// These examples need a GPU, so they are only compiled. The program in examples/gpu is run.
+// A program can take a GPU if there is one, and the host's memory otherwise. Both are a Buffer.
+func Example() {
+	buffer := weft.Bytes(make([]byte, 5))
+	if device, err := gpu.Open(""); err == nil { // the first of any back end
+		defer device.Close()
+		tensor, err := device.Alloc(5)
+		if err != nil {
+			log.Panic(err)
+		}
+		defer func() { _ = tensor.Free(context.Background()) }()
+		buffer = tensor.Buffer()
+	}
+
+	if _, err := buffer.WriteAt([]byte("hello"), 0); err != nil {
+		log.Panic(err)
+	}
+	back := make([]byte, buffer.Len())
+	_, err := buffer.ReadAt(back, 0)
+	fmt.Println(string(back), err)
+	// Output: hello <nil>
+}
+
+// The other examples need a GPU, so they are only compiled. The program in examples/gpu is run.
 
 func ExampleOpen() {
 	var peer *weft.Endpoint // from Dial or Accept
