@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"slices"
 )
 
@@ -15,48 +13,57 @@ type comparison struct {
 	target   target
 }
 
-type comparisonResult struct {
-	comparison
-	weft   [len(modes)]series
-	theirs series
+func (c comparison) title() string { return c.name }
+
+func (c comparison) needs() []peer {
+	if c.peer.beside != nil {
+		return []peer{c.peer, *c.peer.beside}
+	}
+	return []peer{c.peer}
 }
 
-func compare(ctx context.Context, weft func(mode) runner, peers map[string]runner, rows []comparison, rounds int, progress io.Writer) ([]comparisonResult, error) {
-	results := make([]comparisonResult, len(rows))
-	for round := range rounds {
-		for i, row := range rows {
-			fmt.Fprintf(progress, "round %d of %d: %s\n", round+1, rounds, row.name)
-			results[i].comparison = row
-			if err := results[i].addRound(ctx, weft, peers[row.peer.name]); err != nil {
-				return nil, fmt.Errorf("%s: %w", row.name, err)
+func (c comparison) measure(ctx context.Context, l lab) (result, error) {
+	rival := l.peers[c.peer.name]
+	runners := []runner{rival, l.weft}
+	if c.peer.beside != nil {
+		runners = append(runners, l.peers[c.peer.beside.name]) // weft runs next to both
+	}
+	figures, err := alternate(ctx, c.workload, l.forWorkload(c.workload), runners...)
+	if err != nil {
+		return result{}, err
+	}
+	theirs, ours, unit := figures[0], figures[1], " "+c.workload.unit()
+	ratios, times := ours.over(theirs), "×"
+	if c.target.inverse {
+		ratios, times = theirs.over(ours), "× faster"
+	}
+	ourCell, theirCell := rounded(ours.median())+unit, rounded(theirs.median())+unit
+	headline := []string{ourCell, c.peer.name + ": " + theirCell, rounded(ratios.median()) + times}
+	if tuned, ok := rival.(tunedRunner); ok && tuned.tuning(c.workload) != nil {
+		theirCell += " (" + tuned.tuning(c.workload).String() + ")"
+	}
+	cells := append([]string{ourCell, theirCell}, c.target.judge(ratios, times)...)
+	if c.peer.beside != nil {
+		cells = append(cells, rounded(figures[2].median())+unit, rounded(ours.over(figures[2]).median())+"×")
+	}
+	return result{cells: cells, headline: headline}, nil
+}
+
+// alternate returns each runner's figures. Each round turns their order round.
+func alternate(ctx context.Context, w workload, e effort, runners ...runner) ([]series, error) {
+	figures := make([]series, len(runners))
+	for round := range e.rounds {
+		order := slices.All(runners)
+		if round%2 == 1 {
+			order = slices.Backward(runners)
+		}
+		for i, r := range order {
+			figure, err := r.run(ctx, w, e.duration)
+			if err != nil {
+				return nil, err
 			}
+			figures[i] = append(figures[i], figure)
 		}
 	}
-	return results, nil
-}
-
-// addRound runs the peer between weft's two modes, and each round turns that order round.
-func (r *comparisonResult) addRound(ctx context.Context, weft func(mode) runner, peer runner) error {
-	turns := []struct {
-		runner  runner
-		figures *series
-	}{
-		{weft(auto), &r.weft[auto]},
-		{peer, &r.theirs},
-		{weft(pinned), &r.weft[pinned]},
-	}
-	if !r.target.holdsIn(pinned) {
-		turns = turns[:2]
-	}
-	if len(r.theirs)%2 == 1 {
-		slices.Reverse(turns)
-	}
-	for _, turn := range turns {
-		figure, err := turn.runner.run(ctx, r.workload)
-		if err != nil {
-			return err
-		}
-		*turn.figures = append(*turn.figures, figure)
-	}
-	return nil
+	return figures, nil
 }

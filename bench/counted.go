@@ -11,17 +11,19 @@ const (
 	pilotBytes    = 128 << 20
 
 	rdmaPilotDivisor = 10 // an emulated device takes a hundred times as long
+
+	// A program's warm-up is a share of its count, and must touch its buffers more than once.
+	leastCount = 6
 )
 
 // counted is a runner for a program that takes a number of iterations, and no time limit.
 type counted struct {
-	once     func(ctx context.Context, w workload, count int) (reading, error)
-	duration time.Duration
-	counts   map[workload]int // what fills duration
+	once  func(ctx context.Context, w workload, count int) (reading, error)
+	rates map[workload]float64 // iterations a second
 }
 
-func (c counted) run(ctx context.Context, w workload) (float64, error) {
-	if c.counts[w] == 0 {
+func (c counted) run(ctx context.Context, w workload, duration time.Duration) (float64, error) {
+	if c.rates[w] == 0 {
 		count := min(pilotMessages, pilotBytes/max(w.size, 1))
 		if w.transport == rdma {
 			count /= rdmaPilotDivisor
@@ -30,7 +32,7 @@ func (c counted) run(ctx context.Context, w workload) (float64, error) {
 			return 0, err
 		}
 	}
-	got, err := c.runCount(ctx, w, c.counts[w])
+	got, err := c.runCount(ctx, w, max(int(c.rates[w]*duration.Seconds()), leastCount))
 	return w.figure(got), err
 }
 
@@ -40,10 +42,9 @@ func (c counted) runCount(ctx context.Context, w workload, count int) (reading, 
 	if err != nil {
 		return reading{}, err
 	}
-	iterations := got.messagesPerSecond * c.duration.Seconds()
-	if w.test == tagLatency || w.test == activeLatency {
-		iterations /= 2 // each has a message either way
+	c.rates[w] = got.messagesPerSecond
+	if t := w.test.bare(); t == tagLatency || t == activeLatency {
+		c.rates[w] /= 2 // each has a message either way
 	}
-	c.counts[w] = max(int(iterations), 1)
 	return got, nil
 }

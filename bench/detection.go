@@ -8,15 +8,14 @@ import (
 // time, divided by the rate with one so long that they never do.
 type detection transport
 
-func (detection) unit() string         { return "× the rate without" }
-func (detection) rounds(asked int) int { return asked }
+func (detection) unit() string               { return "× the rate without" }
+func (detection) effort(asked effort) effort { return asked.forWorkload(workload{test: tagRate}) }
 
 func (d detection) read(ctx context.Context, weft weftRunner) (float64, error) {
 	const keen, never = "100ms", "1h"
-	rates := map[string]float64{}
-	for _, timeout := range []string{keen, never, never, keen} { // so that a drift of the host cancels out
-		weft.extra = []string{"WEFT_PEER_TIMEOUT=" + timeout}
-		rate, err := weft.run(ctx, workload{transport(d), tagRate, 8})
+	rates := map[setting]float64{}
+	for _, timeout := range []setting{keen, never, never, keen} { // so that a drift of the host cancels out
+		rate, err := workload{transport(d), tagRate.with("WEFT_PEER_TIMEOUT=" + timeout), 8}.read(ctx, weft)
 		if err != nil {
 			return 0, err
 		}

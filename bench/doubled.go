@@ -14,8 +14,8 @@ type doubled struct {
 	printedIn         string
 }
 
-func (d doubled) unit() string       { return d.printedIn }
-func (doubled) rounds(asked int) int { return asked }
+func (d doubled) unit() string             { return d.printedIn }
+func (doubled) effort(asked effort) effort { return asked }
 
 func (d doubled) read(ctx context.Context, weft weftRunner) (float64, error) {
 	program := weft.program("rdma.test")

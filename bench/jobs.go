@@ -18,8 +18,9 @@ var jobRanks = map[test]int{allReduceOf2: 2, allReduceOf8: 8}
 
 // runJob runs a command under weft run, and returns what it printed.
 func (r weftRunner) runJob(ctx context.Context, t transport, ranks int, cpus string, command ...string) (string, error) {
-	launch := []string{"-c", cpus, r.program("weft"), "run", "-n", strconv.Itoa(ranks), "--"}
-	return output(ctx, r.settings(t), "taskset", slices.Concat(launch, command)...)
+	r.cpus = cpus
+	launch := []string{"run", "-n", strconv.Itoa(ranks), "--"}
+	return r.output(ctx, t, r.program("weft"), slices.Concat(launch, command)...)
 }
 
 // allReduce returns the mean time of a call, in µs.

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -21,36 +22,36 @@ func needTwoCPUs(t *testing.T) {
 
 func TestRowsOfAJobAloneRunWithoutOpenMPI(t *testing.T) {
 	needTwoCPUs(t)
-	opts, err := parseOptions([]string{"-rounds=1", "-duration=1ms", "-mpirun=absent", "-rows=job, (alloc.* 8 B|scratch.*2 ranks, 64|1,000)"})
+	opts, err := parseOptions([]string{"-rounds=1", "-duration=1ms", "-mpirun=absent", "-rows=allocations of an allreduce.* 8 B|scratch.*2 ranks, 64|barriers"})
 	require.NoError(t, err)
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), opts, &out, io.Discard))
-	require.Regexp(t, `(?s)8 B \| auto \| [\d.]+ a call.*64 MiB \| auto \| [\d.]+ MiB.*core \| auto \| [\d.]+ s`, out.String())
+	require.Regexp(t, `(?s)8 B \| [\d.]+ a call.*64 MiB \| [\d.]+ MiB.*core \| [\d.]+ s`, out.String())
 }
 
 func TestMPIProgramBuildsAndChecksItsSum(t *testing.T) {
 	needTwoCPUs(t)
 	wefttest.Need(t, "Open MPI 5", checkIsOpenMPI(t.Context(), "mpirun") == nil)
-	opts, err := parseOptions([]string{"-duration=1ms"})
+	opts, err := parseOptions([]string{"-mpirun=mpirun"})
 	require.NoError(t, err)
-	opened, err := openOpenMPI(t.Context(), opts, weftBuild{folder: t.TempDir()}, io.Discard)
+	opened, err := openOpenMPI(t.Context(), opts, weftBuild{folder: t.TempDir()})
 	require.NoError(t, err)
-	took, err := opened.(*openMPI).runWith(t.Context(), workload{shm, allReduceOf8, 4 << 10}, usualOptions(mpiChoices))
+	took, err := opened.(*openMPI).runWith(t.Context(), workload{shm, allReduceOf8, 4 << 10}, usualOptions(mpiChoices), time.Millisecond)
 	require.NoError(t, err)
 	require.Positive(t, took)
 }
 
 func TestMissingOpenMPISaysWhatToDo(t *testing.T) {
 	for _, mpirun := range []string{"absent", "true"} {
-		_, err := openOpenMPI(t.Context(), options{mpirunPath: mpirun}, weftBuild{}, io.Discard)
-		require.ErrorContains(t, err, "openmpi=5")
+		_, err := openOpenMPI(t.Context(), options{mpirunPath: mpirun}, weftBuild{})
+		require.ErrorContains(t, err, "bench installs openmpi")
 	}
 }
 
 func TestTuningPassesOverFailuresAndOneLuckyRun(t *testing.T) {
-	choices := [][]mpiOption{{{name: "a"}, {name: "broken"}, {name: "b"}}, {{name: "x"}, {name: "lucky"}, {name: "y"}}}
+	choices := [][]option{{{name: "a"}, {name: "broken"}, {name: "b"}}, {{name: "x"}, {name: "lucky"}, {name: "y"}}}
 	times := map[string]series{"a, x": {9}, "b, x": {5, 5, 5, 5}, "b, lucky": {1, 8, 8, 8}, "b, y": {4, 4, 4, 4}}
-	fastest, err := tune(choices, io.Discard, func(o mpiOptions) (float64, error) {
+	fastest, err := tune(choices, func(o tuning) (float64, error) {
 		left := times[o.String()]
 		if len(left) == 0 {
 			return 0, errors.New("no such component")

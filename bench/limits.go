@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 )
 
 // limit is a row whose target bounds a figure of weft's alone.
@@ -18,41 +16,34 @@ type limit struct {
 type gauge interface {
 	read(context.Context, weftRunner) (float64, error)
 	unit() string
-	rounds(asked int) int
+	effort(asked effort) effort
 }
 
 func (w workload) read(ctx context.Context, weft weftRunner) (float64, error) {
-	return weft.run(ctx, w)
+	return weft.run(ctx, w, weft.duration)
 }
-func (workload) rounds(asked int) int { return asked }
+func (w workload) effort(asked effort) effort { return asked.forWorkload(w) }
 
-type limitResult struct {
-	limit
-	weft    [len(modes)]series
-	skipped error // why, if it was
-}
+// steady is a gauge of memory or of a count, which hardly varies, and so is read once.
+type steady struct{ gauge }
 
-func checkLimits(ctx context.Context, weft weftBuild, rows []limit, rounds int, progress io.Writer) ([]limitResult, error) {
-	results := make([]limitResult, len(rows))
-	for round := range rounds {
-		for i, row := range rows {
-			if round >= row.gauge.rounds(rounds) {
-				continue
-			}
-			fmt.Fprintf(progress, "round %d of %d: %s\n", round+1, row.gauge.rounds(rounds), row.name)
-			results[i].limit = row
-			for _, mode := range row.target.modes {
-				figure, err := row.gauge.read(ctx, weft.in(mode))
-				if errors.Is(err, errNeedsRoot) {
-					results[i].skipped = err
-					break
-				}
-				if err != nil {
-					return nil, fmt.Errorf("%s: %w", row.name, err)
-				}
-				results[i].weft[mode] = append(results[i].weft[mode], figure)
-			}
+func (steady) effort(asked effort) effort { return asked.atMost(1) }
+
+func (r limit) title() string { return r.name }
+func (limit) needs() []peer   { return nil }
+
+func (r limit) measure(ctx context.Context, l lab) (result, error) {
+	e, unit := r.gauge.effort(l.effort), " "+r.gauge.unit()
+	figures := make(series, e.rounds)
+	for round := range figures {
+		var err error
+		figures[round], err = r.gauge.read(ctx, l.build.lasting(e.duration))
+		if errors.Is(err, errNeedsRoot) {
+			return result{cells: []string{"not run: " + err.Error(), r.target.text + unit, "–"}}, nil
+		}
+		if err != nil {
+			return result{}, err
 		}
 	}
-	return results, nil
+	return result{cells: r.target.judge(figures, unit)}, nil
 }

@@ -1,9 +1,9 @@
 // Command bench measures weft against its peers and its own limits, and prints Markdown tables.
-// It needs Linux and two CPUs (and root, ip and tc for the rows with two rails, taskset for those with ranks,
-// and a C compiler for those with Open MPI), and runs in its own folder:
+// It needs Linux and two CPUs (and root, ip and tc for the rows with two rails, taskset, a C compiler for
+// the rows with Open MPI, and micromamba to install that and UCX), and runs in its own folder:
 //
-//	micromamba create -p DIR -c conda-forge ucx=1.22 openmpi=5
-//	go run . -ucx DIR/bin/ucx_perftest -mpirun DIR/bin/mpirun
+//	go run .          # prints the tables
+//	go run . -write   # and puts them, and the plots, in the manual and the README
 //
 // With -rdma it compares weft with perftest and UCX between two RDMA devices instead, of this host or,
 // through ssh, of two. The programs must then have the same paths on both:
@@ -28,13 +28,15 @@ import (
 )
 
 type options struct {
-	rounds     int
-	duration   time.Duration
+	effort
 	rows       *regexp.Regexp
+	allRows    bool
+	write      bool
 	ucxPath    string
 	mpirunPath string
 	weftPath   string
 	route      route
+	notes      io.Writer // for all but results
 }
 
 func main() {
@@ -52,10 +54,11 @@ func main() {
 
 func parseOptions(args []string) (opts options, err error) {
 	flags := flag.NewFlagSet("bench", flag.ExitOnError)
-	flags.IntVar(&opts.rounds, "rounds", 9, "how many times each row runs")
-	flags.DurationVar(&opts.duration, "duration", 300*time.Millisecond, "how long each run measures")
-	flags.StringVar(&opts.ucxPath, "ucx", "", "the `path` of ucx_perftest, if it is not in $PATH; with -rdma, UCX runs only if this is given")
-	flags.StringVar(&opts.mpirunPath, "mpirun", "mpirun", "the `path` of Open MPI's mpirun, if it is not in $PATH; mpicc must be beside it")
+	flags.IntVar(&opts.rounds, "rounds", 5, "how many times a row runs; brief ones run three times as often, and steady ones once")
+	flags.DurationVar(&opts.duration, "duration", 200*time.Millisecond, "how long a run measures; brief ones take a quarter of it")
+	flags.BoolVar(&opts.write, "write", false, "put each row, as it is done, in docs/performance.md, docs/plots and README.md")
+	flags.StringVar(&opts.ucxPath, "ucx", "", "the `path` of ucx_perftest, in place of one that bench installs; with -rdma, UCX runs only if this is given")
+	flags.StringVar(&opts.mpirunPath, "mpirun", "", "the `path` of Open MPI's mpirun, in place of one that bench installs; mpicc must be beside it")
 	flags.StringVar(&opts.weftPath, "weft", "", "with -rdma, the `path` of weft's tool, if it is not in $PATH")
 	opts.route = onLoopback
 	flags.Func("rdma", "compare with perftest between two RDMA `devices`, the server's last: mlx5_0,mlx5_1 or, through ssh, mlx5_0,HOST/mlx5_0",
@@ -70,22 +73,26 @@ func parseOptions(args []string) (opts options, err error) {
 		return opts, fmt.Errorf("unexpected argument %q; -h lists the flags", flags.Arg(0))
 	case opts.weftPath != "" && opts.route == onLoopback:
 		return opts, errors.New("-weft goes with -rdma; the other rows build weft from this tree")
+	case opts.write && opts.route != onLoopback:
+		return opts, errors.New("-write does not go with -rdma, whose tables are only printed")
 	case opts.rounds < 1:
 		return opts, errors.New("-rounds: give a number from 1 up")
 	case opts.duration <= 0:
 		return opts, errors.New("-duration: give a time above 0, such as 300ms")
 	}
+	opts.allRows = *pattern == ""
 	if opts.rows, err = regexp.Compile("(?i)" + *pattern); err != nil {
 		return opts, fmt.Errorf("-rows: %w", err)
 	}
 	return opts, nil
 }
 
-func run(ctx context.Context, opts options, out, progress io.Writer) error {
+func run(ctx context.Context, opts options, out, notes io.Writer) error {
+	opts.notes = notes
 	if opts.route != onLoopback {
-		return compareOverRDMA(ctx, opts, out, progress)
+		return compareOverRDMA(ctx, opts, out)
 	}
-	rows, err := selection{allComparisons, allLimits, allSweeps}.matching(opts.rows)
+	sections, err := matching(allSections, opts.rows)
 	if err != nil {
 		return err
 	}
@@ -94,32 +101,20 @@ func run(ctx context.Context, opts options, out, progress io.Writer) error {
 		return err
 	}
 	defer os.RemoveAll(folder)
-	weft, err := buildWeft(ctx, folder, opts.duration)
+	fmt.Fprintln(notes, "building weft")
+	build, err := buildWeft(ctx, folder)
 	if err != nil {
 		return err
 	}
-	peers, err := openPeers(ctx, rows.comparisons, opts, weft, progress)
-	if err != nil {
-		return err
-	}
-
-	compared, err := compare(ctx, func(m mode) runner { return weft.in(m) }, peers, rows.comparisons, opts.rounds, progress)
-	if err != nil {
-		return err
-	}
-	printComparisons(out, compared)
-	printTunings(out, rows.comparisons, peers)
-	limited, err := checkLimits(ctx, weft, rows.limits, opts.rounds, progress)
-	if err != nil {
-		return err
-	}
-	printLimits(out, limited)
-	for _, row := range rows.sweeps {
-		swept, err := row.run(ctx, weft.in(auto), opts.rounds, progress)
-		if err != nil {
-			return fmt.Errorf("%s: %w", row.name, err)
+	var docs *manual
+	if opts.write {
+		if docs, err = openManual("..", describeMachine(), opts.allRows, notes); err != nil {
+			return err
 		}
-		swept.print(out)
 	}
-	return nil
+	peers, err := openPeers(ctx, sections, opts, build)
+	if err != nil {
+		return err
+	}
+	return measureAll(ctx, lab{opts.effort, build, weftRunner{weftBuild: build}, peers}, sections, out, notes, docs)
 }

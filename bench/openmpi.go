@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -12,25 +10,23 @@ import (
 	"time"
 )
 
-var openMPIPeer = peer{"Open MPI", openOpenMPI}
+var openMPIPeer = peer{name: "Open MPI", open: openOpenMPI}
 
 // openMPI runs mpi/allreduce.c, with the options that are the fastest for each workload.
 type openMPI struct {
 	mpirun, program string
-	duration        time.Duration
-	progress        io.Writer
-	fastest         map[workload]mpiOptions
+	fastest         map[workload]tuning
 }
 
-func openOpenMPI(ctx context.Context, opts options, build weftBuild, progress io.Writer) (runner, error) {
-	mpirun, err := exec.LookPath(opts.mpirunPath)
-	if err == nil {
-		err = checkIsOpenMPI(ctx, mpirun)
-	}
+func openOpenMPI(ctx context.Context, opts options, build weftBuild) (runner, error) {
+	mpirun, err := openMPIPackage.find(ctx, opts.mpirunPath, opts.notes)
 	if err != nil {
-		return nil, fmt.Errorf("%w\ninstall Open MPI with `micromamba create -p DIR -c conda-forge openmpi=5`, and pass -mpirun DIR/bin/mpirun", err)
+		return nil, err
 	}
-	m := &openMPI{mpirun, build.program("allreduce"), opts.duration, progress, map[workload]mpiOptions{}}
+	if err := checkIsOpenMPI(ctx, mpirun); err != nil {
+		return nil, openMPIPackage.refuse(err)
+	}
+	m := &openMPI{mpirun, build.program("allreduce"), map[workload]tuning{}}
 	// conda-forge's mpicc would look for a compiler of its own.
 	_, err = output(ctx, []string{"OMPI_CC=cc"}, filepath.Join(filepath.Dir(mpirun), "mpicc"), "-O2", "-o", m.program, "mpi/allreduce.c")
 	return m, err
@@ -44,23 +40,23 @@ func checkIsOpenMPI(ctx context.Context, mpirun string) error {
 	return err
 }
 
-func (m *openMPI) run(ctx context.Context, w workload) (float64, error) {
+func (m *openMPI) run(ctx context.Context, w workload, duration time.Duration) (float64, error) {
 	if m.fastest[w] == nil {
-		fastest, err := tune(mpiChoices, m.progress, func(o mpiOptions) (float64, error) { return m.runWith(ctx, w, o) })
+		fastest, err := tune(mpiChoices, func(o tuning) (float64, error) { return m.runWith(ctx, w, o, duration) })
 		if err != nil {
 			return 0, err
 		}
 		m.fastest[w] = fastest
 	}
-	return m.runWith(ctx, w, m.fastest[w])
+	return m.runWith(ctx, w, m.fastest[w], duration)
 }
 
-func (m *openMPI) tuning(w workload) string { return m.fastest[w].String() }
+func (m *openMPI) tuning(w workload) tuning { return m.fastest[w] }
 
 // A rank binds itself, since mpirun might choose other CPUs than the two that weft's ranks have.
 const bindAndRun = `[ -z "$CPU" ] || exec taskset -c $(($CPU)) "$@"; exec "$@"`
 
-func (m *openMPI) runWith(ctx context.Context, w workload, chosen mpiOptions) (float64, error) {
+func (m *openMPI) runWith(ctx context.Context, w workload, chosen tuning, duration time.Duration) (float64, error) {
 	ranks := jobRanks[w.test]
 	settings := []string{
 		"UCX_TLS=sm,self", "UCX_NET_DEVICES=lo",
@@ -70,7 +66,7 @@ func (m *openMPI) runWith(ctx context.Context, w workload, chosen mpiOptions) (f
 	}
 	printed, err := output(ctx, slices.Concat(settings, chosen.settings()), "taskset", "-c", twoCPUs,
 		m.mpirun, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", strconv.Itoa(ranks),
-		"sh", "-c", bindAndRun, "sh", m.program, strconv.Itoa(w.size), fmt.Sprint(m.duration.Seconds()))
+		"sh", "-c", bindAndRun, "sh", m.program, strconv.Itoa(w.size), fmt.Sprint(duration.Seconds()))
 	if err != nil {
 		return 0, err
 	}

@@ -3,14 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-var perftestPeer = peer{"perftest", openPerftest}
+var perftestPeer = peer{name: "perftest", open: openPerftest}
 
 var perftestPrograms = map[test]string{tagLatency: "ib_send_lat", getBandwidth: "ib_read_bw", allocBandwidth: "ib_read_bw"}
 
@@ -19,13 +18,13 @@ const perftestLeastCount = 5
 // perftest runs bare verbs, with its default settings.
 type perftest struct{ route }
 
-func openPerftest(_ context.Context, opts options, _ weftBuild, _ io.Writer) (runner, error) {
+func openPerftest(_ context.Context, opts options, _ weftBuild) (runner, error) {
 	for _, program := range perftestPrograms {
 		if _, err := exec.LookPath(program); err != nil {
 			return nil, fmt.Errorf("%w\ninstall the package perftest, on the server's host too", err)
 		}
 	}
-	return counted{perftest{opts.route}.once, opts.duration, map[workload]int{}}, nil
+	return counted{perftest{opts.route}.once, map[workload]float64{}}, nil
 }
 
 func (p perftest) once(ctx context.Context, w workload, count int) (reading, error) {

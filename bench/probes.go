@@ -37,11 +37,11 @@ func crowdCPU(t transport) probe { return probe{t, []string{"crowd-cpu"}, "% of 
 
 func tlsBandwidth() probe { return probe{tcp, []string{"tls"}, "× crypto/tls"} }
 
-func (p probe) unit() string       { return p.printedIn }
-func (probe) rounds(asked int) int { return min(asked, maxProbeRounds) }
+func (p probe) unit() string             { return p.printedIn }
+func (probe) effort(asked effort) effort { return asked.atMost(maxProbeRounds) }
 
 func (p probe) read(ctx context.Context, weft weftRunner) (float64, error) {
-	printed, err := output(ctx, weft.settings(p.transport), weft.program("probe"), p.args...)
+	printed, err := weft.output(ctx, p.transport, weft.program("probe"), p.args...)
 	if err != nil {
 		return 0, err
 	}

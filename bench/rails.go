@@ -25,8 +25,8 @@ var errNeedsRoot = errors.New("it needs root, to make network namespaces")
 // what each carries alone.
 type rails [2]int
 
-func (rails) unit() string         { return "× their sum" }
-func (rails) rounds(asked int) int { return min(asked, maxProbeRounds) }
+func (rails) unit() string               { return "× their sum" }
+func (rails) effort(asked effort) effort { return asked.atMost(maxProbeRounds) }
 
 func (r rails) read(ctx context.Context, weft weftRunner) (share float64, err error) {
 	if os.Geteuid() != 0 {
@@ -55,14 +55,14 @@ func (r rails) read(ctx context.Context, weft weftRunner) (share float64, err er
 	return together / sum, err
 }
 
-func railSettings(weft weftRunner, more ...string) []string {
-	return append([]string{"WEFT_TRANSPORTS=tcp", "WEFT_PROGRESS=" + weft.mode.String()}, more...)
+func railSettings(more ...string) []string {
+	return append([]string{"WEFT_TRANSPORTS=tcp"}, more...)
 }
 
 // serveOn returns once a server listens on every rail.
 func serveOn(ctx context.Context, host netns.Host, weft weftRunner) (stop func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, runTimeout)
-	server := command(ctx, railSettings(weft, "WEFT_INSECURE=1"),
+	server := command(ctx, railSettings("WEFT_INSECURE=1"),
 		"ip", "netns", "exec", string(host), weft.program("weft"), "perf", "--listen", ":"+railPort)
 	server.Stderr = os.Stderr
 	stop = func() {
@@ -85,7 +85,7 @@ func serveOn(ctx context.Context, host netns.Host, weft weftRunner) (stop func()
 
 // bandwidthFrom dials the server on one rail.
 func bandwidthFrom(ctx context.Context, host netns.Host, weft weftRunner, rail int, settings ...string) (float64, error) {
-	printed, err := output(ctx, railSettings(weft, settings...),
+	printed, err := output(ctx, railSettings(settings...),
 		"ip", "netns", "exec", string(host), weft.program("weft"), "perf", net.JoinHostPort(netns.ServerIP(rail), railPort),
 		"--json", "-t", string(tagBandwidth), "-s", strconv.Itoa(railMessage), "-d", (railStretch * weft.duration).String())
 	if err != nil {

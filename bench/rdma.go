@@ -7,29 +7,31 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"slices"
 	"time"
 )
 
-// These rows are what -rdma runs, in place of all others.
-var rdmaComparisons = []comparison{
-	{"RDMA, 8 B, one way, against ib_send_lat", workload{rdma, tagLatency, 8}, perftestPeer, noTarget},
-	{"RDMA, 1 MiB, get, against ib_read_bw", workload{rdma, getBandwidth, 1 << 20}, perftestPeer, noTarget},
-	{"RDMA, 1 MiB, messages from an Alloc region, against ib_read_bw", workload{rdma, allocBandwidth, 1 << 20}, perftestPeer, noTarget},
-
-	{"RDMA, 8 B, one way", workload{rdma, tagLatency, 8}, ucxPeer, noTarget},
-	{"RDMA, 8 B, message rate", workload{rdma, tagRate, 8}, ucxPeer, noTarget},
-	{"RDMA, 1 MiB, bandwidth", workload{rdma, tagBandwidth, 1 << 20}, ucxPeer, noTarget},
-	{"RDMA, 1 MiB, put", workload{rdma, putBandwidth, 1 << 20}, ucxPeer, noTarget},
-}
+// These are what -rdma runs, in place of all others.
+var (
+	rdmaAgainstPerftest = against("", 10*time.Second, []comparison{
+		{"RDMA, 8 B, one way, against ib_send_lat", workload{rdma, tagLatency, 8}, perftestPeer, noTarget},
+		{"RDMA, 1 MiB, get, against ib_read_bw", workload{rdma, getBandwidth, 1 << 20}, perftestPeer, noTarget},
+		{"RDMA, 1 MiB, messages from an Alloc region, against ib_read_bw", workload{rdma, allocBandwidth, 1 << 20}, perftestPeer, noTarget},
+	})
+	rdmaAgainstUCX = against("", 10*time.Second, []comparison{
+		{"RDMA, 8 B, one way", workload{rdma, tagLatency, 8}, ucxPeer, noTarget},
+		{"RDMA, 8 B, message rate", workload{rdma, tagRate, 8}, ucxPeer, noTarget},
+		{"RDMA, 1 MiB, bandwidth", workload{rdma, tagBandwidth, 1 << 20}, ucxPeer, noTarget},
+		{"RDMA, 1 MiB, put", workload{rdma, putBandwidth, 1 << 20}, ucxPeer, noTarget},
+	})
+)
 
 // compareOverRDMA builds nothing, so that it can run where that is slow or impossible.
-func compareOverRDMA(ctx context.Context, opts options, out, progress io.Writer) error {
-	all := slices.Clone(rdmaComparisons)
-	if opts.ucxPath == "" {
-		all = slices.DeleteFunc(all, func(row comparison) bool { return row.peer.name == ucxPeer.name })
+func compareOverRDMA(ctx context.Context, opts options, out io.Writer) error {
+	all := []section{rdmaAgainstPerftest}
+	if opts.ucxPath != "" {
+		all = append(all, rdmaAgainstUCX)
 	}
-	rows, err := selection{comparisons: all}.matching(opts.rows)
+	sections, err := matching(all, opts.rows)
 	if err != nil {
 		return err
 	}
@@ -40,24 +42,21 @@ func compareOverRDMA(ctx context.Context, opts options, out, progress io.Writer)
 	if opts.route.client.attribute("ports", opts.route.client.number, "state") == "" {
 		return errors.New("-rdma: this host has no RDMA port " + opts.route.client.String() + "; `weft info` lists those it has")
 	}
-	peers, err := openPeers(ctx, rows.comparisons, opts, weftBuild{}, progress)
+	peers, err := openPeers(ctx, sections, opts, weftBuild{})
 	if err != nil {
 		return err
 	}
-	weft := func(mode) runner { return weftOverRDMA{opts.route, program, opts.duration} }
-	compared, err := compare(ctx, weft, peers, rows.comparisons, opts.rounds, progress)
-	printComparisons(out, compared)
-	return err
+	l := lab{effort: opts.effort, weft: weftOverRDMA{opts.route, program}, peers: peers}
+	return measureAll(ctx, l, sections, out, opts.notes, nil)
 }
 
 // weftOverRDMA runs weft perf along a route.
 type weftOverRDMA struct {
-	route    route
-	program  string
-	duration time.Duration
+	route   route
+	program string
 }
 
-func (r weftOverRDMA) run(ctx context.Context, w workload) (float64, error) {
+func (r weftOverRDMA) run(ctx context.Context, w workload, duration time.Duration) (float64, error) {
 	tcpPort, err := freePort()
 	if err != nil {
 		return 0, err
@@ -67,7 +66,7 @@ func (r weftOverRDMA) run(ctx context.Context, w workload) (float64, error) {
 		settings := []string{"WEFT_TRANSPORTS=rdma", "WEFT_NET_DEVICES=" + at.String(), "WEFT_INSECURE=1"}
 		return invocation{settings, append([]string{r.program, "perf"}, args...)}
 	}
-	printed, err := r.route.run(ctx, on(r.route.server, "--listen", address), on(r.route.client, append(w.perfArgs(r.duration), address)...))
+	printed, err := r.route.run(ctx, on(r.route.server, "--listen", address), on(r.route.client, append(w.perfArgs(duration), address)...))
 	if err != nil {
 		return 0, err
 	}

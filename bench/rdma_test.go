@@ -4,7 +4,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -72,10 +71,4 @@ func TestRDMAWithoutTheToolOrTheDeviceSaysWhatToDo(t *testing.T) {
 		require.NoError(t, err)
 		require.ErrorContains(t, run(t.Context(), opts, io.Discard, io.Discard), advice)
 	}
-}
-
-func TestRowWithoutATargetGetsNoVerdict(t *testing.T) {
-	var out strings.Builder
-	printComparisons(&out, []comparisonResult{{comparison: rdmaComparisons[0], weft: [len(modes)]series{auto: {3}}, theirs: series{2}}})
-	require.Contains(t, out.String(), "| 3.00 µs | 2.00 µs | 1.50× (1.50–1.50) | – | – |")
 }

@@ -2,9 +2,9 @@ package main
 
 import (
 	"context"
-	"io"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // service is a run of a program that starts its own peer and prints one figure, and that can be
@@ -26,8 +26,8 @@ var services = map[test]service{
 }
 
 var (
-	grpcPeer       = peer{"gRPC", rivalBuild("grpc")}
-	protoactorPeer = peer{"protoactor", rivalBuild("protoactor")}
+	grpcPeer       = peer{name: "gRPC", open: rivalBuild("grpc")}
+	protoactorPeer = peer{name: "protoactor", open: rivalBuild("protoactor")}
 )
 
 // rival runs services as they are built with one tag, or for weft with none.
@@ -37,18 +37,18 @@ type rival struct {
 }
 
 func rivalBuild(tag string) opener {
-	return func(_ context.Context, _ options, build weftBuild, _ io.Writer) (runner, error) {
-		return rival{build.in(auto), tag}, nil
+	return func(_ context.Context, _ options, build weftBuild) (runner, error) {
+		return rival{weftRunner{weftBuild: build}, tag}, nil
 	}
 }
 
-func (r rival) run(ctx context.Context, w workload) (float64, error) {
+func (r rival) run(ctx context.Context, w workload, duration time.Duration) (float64, error) {
 	s := services[w.test]
 	program := r.program(s.program + r.tag)
 	if err := r.buildOnce(ctx, program, "build", "-tags", r.tag, "-o", program, "./"+s.program); err != nil {
 		return 0, err
 	}
-	printed, err := output(ctx, r.settings(w.transport), program, "-d", r.duration.String(), s.command)
+	printed, err := r.output(ctx, w.transport, program, "-d", duration.String(), s.command)
 	if err != nil {
 		return 0, err
 	}

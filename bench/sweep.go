@@ -3,12 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 )
 
-// setting is an assignment to a WEFT_* variable.
+// setting is an assignment to a variable of the environment.
 type setting string
 
 // Loopback TCP counts as local too.
@@ -26,7 +25,7 @@ var (
 )
 
 // A sweep has many points, so each gets this fraction of a run's time.
-const sweepDivisor = 2
+const sweepDivisor = 8
 
 // sweep is a row whose target bounds, at every size, the time of the protocol that weft chooses
 // divided by that of the best one forced by hand.
@@ -48,24 +47,27 @@ type sweepResult struct {
 	points []sweepPoint // by test, then by size
 }
 
-func (s sweep) run(ctx context.Context, weft weftRunner, rounds int, progress io.Writer) (sweepResult, error) {
-	result := sweepResult{sweep: s}
+func (s sweep) title() string { return s.name }
+func (sweep) needs() []peer   { return nil }
+
+func (s sweep) measure(ctx context.Context, l lab) (result, error) {
+	weft := l.build.lasting(max(l.duration/sweepDivisor, 1))
+	swept := sweepResult{sweep: s}
 	for _, t := range sweptTests {
 		for _, size := range sweptSizes {
-			result.points = append(result.points, sweepPoint{workload{s.transport, t, size}, map[setting]series{}})
+			swept.points = append(swept.points, sweepPoint{workload{s.transport, t, size}, map[setting]series{}})
 		}
 	}
 	turns := slices.Insert(slices.Clone(s.forced), len(s.forced)/2, chosen) // near each rival in time
-	for round := range rounds {
-		fmt.Fprintf(progress, "round %d of %d: %s\n", round+1, rounds, s.name)
+	for range l.rounds {
 		for _, turn := range turns {
-			if err := result.addTurn(ctx, weft, turn); err != nil {
-				return sweepResult{}, err
+			if err := swept.addTurn(ctx, weft, turn); err != nil {
+				return result{}, err
 			}
 		}
 		slices.Reverse(turns)
 	}
-	return result, nil
+	return swept.report(), nil
 }
 
 func (r sweepResult) addTurn(ctx context.Context, weft weftRunner, turn setting) error {
@@ -74,7 +76,7 @@ func (r sweepResult) addTurn(ctx context.Context, weft weftRunner, turn setting)
 		settings = append(settings, string(turn))
 	}
 	printed, err := output(ctx, settings, weft.program("weft"),
-		"perf", "--json", "-t", commaList(sweptTests), "-s", commaList(sweptSizes), "-d", max(weft.duration/sweepDivisor, 1).String())
+		"perf", "--json", "-t", commaList(sweptTests), "-s", commaList(sweptSizes), "-d", weft.duration.String())
 	if err != nil {
 		return err
 	}

@@ -6,30 +6,16 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 )
 
-// mode is a value of WEFT_PROGRESS.
-type mode int
-
-const (
-	auto mode = iota
-	pinned
-)
-
-var modes = [...]mode{auto, pinned}
-
-func (m mode) String() string { return [...]string{auto: "auto", pinned: "pinned"}[m] }
-
 // weftBuild is weft's tool and the probe, built from this tree.
 type weftBuild struct {
-	folder   string
-	duration time.Duration   // of a run
-	built    map[string]bool // the other programs, each on first need
+	folder string
+	built  map[string]bool // the other programs, each on first need
 }
 
-func buildWeft(ctx context.Context, folder string, duration time.Duration) (weftBuild, error) {
+func buildWeft(ctx context.Context, folder string) (weftBuild, error) {
 	for _, args := range [][]string{
 		{"build", "-C", "..", "-o", folder, "./cmd/weft"},
 		{"build", "-o", folder, "./probe"},
@@ -38,7 +24,7 @@ func buildWeft(ctx context.Context, folder string, duration time.Duration) (weft
 			return weftBuild{}, fmt.Errorf("building, which works only from the bench folder: %w", err)
 		}
 	}
-	return weftBuild{folder, duration, map[string]bool{}}, nil
+	return weftBuild{folder, map[string]bool{}}, nil
 }
 
 // buildOnce runs go with args, unless program has been built.
@@ -51,26 +37,37 @@ func (b weftBuild) buildOnce(ctx context.Context, program string, args ...string
 }
 
 func (b weftBuild) program(name string) string { return filepath.Join(b.folder, name) }
-func (b weftBuild) in(m mode) weftRunner       { return weftRunner{weftBuild: b, mode: m} }
+
+func (b weftBuild) lasting(d time.Duration) weftRunner { return weftRunner{weftBuild: b, duration: d} }
 
 type weftRunner struct {
 	weftBuild
-	mode  mode
-	extra []string // settings
+	duration time.Duration // of a run
+	cpus     string        // that its processes are held to, if any
+	extra    []string      // settings
 }
 
 func (r weftRunner) settings(t transport) []string {
-	return append([]string{"WEFT_TRANSPORTS=" + string(t), "WEFT_NET_DEVICES=lo", "WEFT_PROGRESS=" + r.mode.String()}, r.extra...)
+	return append([]string{"WEFT_TRANSPORTS=" + string(t), "WEFT_NET_DEVICES=lo"}, r.extra...)
 }
 
-func (r weftRunner) run(ctx context.Context, w workload) (float64, error) {
+func (r weftRunner) output(ctx context.Context, t transport, program string, args ...string) (string, error) {
+	if r.cpus != "" {
+		program, args = "taskset", append([]string{"-c", r.cpus, program}, args...)
+	}
+	return output(ctx, r.settings(t), program, args...)
+}
+
+func (r weftRunner) run(ctx context.Context, w workload, duration time.Duration) (float64, error) {
+	r.duration = duration
 	if _, ok := services[w.test]; ok {
-		return rival{weftRunner: r}.run(ctx, w)
+		return rival{weftRunner: r}.run(ctx, w, duration)
 	}
 	if _, ok := jobRanks[w.test]; ok {
 		return r.allReduce(ctx, w)
 	}
-	printed, err := output(ctx, r.settings(w.transport), r.program("weft"), append([]string{"perf"}, w.perfArgs(r.duration)...)...)
+	r.extra, _ = w.test.split()
+	printed, err := r.output(ctx, w.transport, r.program("weft"), append([]string{"perf"}, w.perfArgs(r.duration)...)...)
 	if err != nil {
 		return 0, err
 	}
@@ -78,7 +75,8 @@ func (r weftRunner) run(ctx context.Context, w workload) (float64, error) {
 }
 
 func (w workload) perfArgs(duration time.Duration) []string {
-	return append([]string{"--json", "-s", strconv.Itoa(w.size), "-d", duration.String(), "-t"}, strings.Fields(string(w.test))...)
+	_, words := w.test.split()
+	return append([]string{"--json", "-s", strconv.Itoa(w.size), "-d", duration.String(), "-t"}, words...)
 }
 
 // figureIn reads what weft perf printed for the workload.

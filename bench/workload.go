@@ -1,5 +1,10 @@
 package main
 
+import (
+	"slices"
+	"strings"
+)
+
 // transport is spelled as WEFT_TRANSPORTS has it.
 type transport string
 
@@ -9,22 +14,37 @@ const (
 	rdma transport = "rdma"
 )
 
-// test is spelled as weft perf has it, with any flags. Its comment gives its figure.
+// test is spelled as weft perf has it, after any settings and before any flags. Its comment gives its figure.
 type test string
 
 const (
-	tagLatency          test = "tag_lat"               // median one-way time in µs
-	tagRate             test = "tag_rate"              // millions of messages a second
-	tagBandwidth        test = "tag_bw"                // GB/s
-	subscriptionLatency test = "sub_lat"               // median one-way time in µs
-	doneLatency         test = "done_lat"              // median one-way time in µs
-	burstTail           test = "burst_tail"            // median delay in µs
-	fetchAdd            test = "atomic_lat"            // median time in µs
-	putBandwidth        test = "put_bw"                // GB/s
-	getBandwidth        test = "get_bw"                // GB/s
-	activeLatency       test = "am_lat"                // median one-way time in µs
-	allocBandwidth      test = "tag_bw --memory alloc" // GB/s
+	tagLatency          test = "tag_lat"                   // median one-way time in µs
+	tagRate             test = "tag_rate"                  // millions of messages a second
+	tagBandwidth        test = "tag_bw"                    // GB/s
+	subscriptionLatency test = "sub_lat"                   // median one-way time in µs
+	doneLatency         test = "done_lat"                  // median one-way time in µs
+	burstTail           test = "burst_tail"                // median delay in µs
+	fetchAdd            test = "atomic_lat"                // median time in µs
+	putBandwidth        test = "put_bw"                    // GB/s
+	getBandwidth        test = "get_bw"                    // GB/s
+	activeLatency       test = "am_lat"                    // median one-way time in µs
+	allocBandwidth      test = "tag_bw --memory alloc"     // GB/s
+	ringBandwidth       test = "WEFT_SHM_COPY=ring tag_bw" // GB/s
 )
+
+func (t test) with(s setting) test { return test(s) + " " + t }
+
+func (t test) split() (settings, words []string) {
+	all := strings.Fields(string(t))
+	first := slices.IndexFunc(all, func(word string) bool { return !strings.Contains(word, "=") })
+	return all[:first], all[first:]
+}
+
+// bare leaves out the settings and flags.
+func (t test) bare() test {
+	_, words := t.split()
+	return test(words[0])
+}
 
 // The tests that are collectives. Their figure is the mean time of a call in µs.
 const (
@@ -50,6 +70,12 @@ type workload struct {
 	size      int
 }
 
+// isBrief reports whether a run of some tens of milliseconds gives a sound figure.
+func (w workload) isBrief() bool {
+	_, isService := services[w.test]
+	return !isService && w.size <= 1<<20 && w.transport != rdma && w.test != allReduceOf8 && w.test != burstTail
+}
+
 // reading is what a run reports, whoever ran it.
 type reading struct {
 	medianMicroseconds float64
@@ -57,10 +83,10 @@ type reading struct {
 }
 
 func (w workload) figure(r reading) float64 {
-	switch w.test {
+	switch w.test.bare() {
 	case tagRate:
 		return r.messagesPerSecond / 1e6
-	case tagBandwidth, putBandwidth, getBandwidth, allocBandwidth:
+	case tagBandwidth, putBandwidth, getBandwidth:
 		return r.messagesPerSecond * float64(w.size) / 1e9
 	default:
 		return r.medianMicroseconds
@@ -71,10 +97,10 @@ func (w workload) unit() string {
 	if s, ok := services[w.test]; ok {
 		return s.unit
 	}
-	switch w.test {
+	switch w.test.bare() {
 	case tagRate:
 		return "M/s"
-	case tagBandwidth, putBandwidth, getBandwidth, allocBandwidth:
+	case tagBandwidth, putBandwidth, getBandwidth:
 		return "GB/s"
 	default:
 		return "µs"

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"time"
 
@@ -87,5 +86,3 @@ func roundTripSeconds(ctx context.Context, peer *weft.Endpoint) (float64, error)
 	}
 	return time.Since(start).Seconds() / float64(trips), nil
 }
-
-func median(figures []float64) float64 { return slices.Sorted(slices.Values(figures))[len(figures)/2] }

@@ -1,5 +1,5 @@
-// Command probe prints one figure about its own use of resources, while it is connected to a
-// peer process that it starts, or is a rank of a job.
+// Command probe prints one figure about itself, or two that are to be compared, while it is connected
+// to a peer process that it starts, or is a rank of a job.
 package main
 
 import (
@@ -15,15 +15,20 @@ import (
 )
 
 const (
-	tag     weft.Tag = 1
-	timeout          = time.Minute
+	tag weft.Tag = iota + 1
+	streamTag
+	firstOwnTag // of those that each belong to one goroutine or one message
 )
+
+const timeout = time.Minute
 
 // scenario is what the two processes do once they are connected.
 type scenario struct {
 	measure   func(context.Context, *rig) (float64, error)
-	assist    func(context.Context, *rig) error // its process stays connected after it
-	options   []weft.Option                     // of both workers
+	contrast  func(context.Context, *rig) (contrast, error) // in place of measure
+	turns     int                                           // of each side of the contrast
+	assist    func(context.Context, *rig) error             // its process stays connected after it
+	options   []weft.Option                                 // of both workers
 	losesPeer bool
 }
 
@@ -39,11 +44,25 @@ var scenarios = map[string]scenario{
 	"crowd-slowdown":     {measure: crowdSlowdown, assist: mirror},
 	"crowd-cpu":          {measure: crowdCPUPercent, assist: mirror},
 	"tls":                {measure: tlsBandwidthRatio, assist: sendBothWays, options: []weft.Option{weft.TLS(tlsConfig)}},
+
+	"shared-sends":    {contrast: sharedSends, turns: 3, assist: sinkSmall},
+	"shared-trips":    {contrast: sharedTrips, turns: 3, assist: mirrorEach},
+	"silence":         {contrast: afterSilence, turns: 9, assist: stampQuietly},
+	"gc-against-calm": {contrast: tailWhileCollecting(false), turns: 1, assist: stampAndCollect},
+	"gc-against-conn": {contrast: tailWhileCollecting(true), turns: 1, assist: stampAndCollect},
+	"bulk-median":     {contrast: besideBulk(0.5), turns: 1, assist: stampAndSink},
+	"bulk-tail":       {contrast: besideBulk(0.99), turns: 1, assist: stampAndSink},
+	"processes":       {contrast: amongProcesses, turns: 3, assist: stampQuietly},
+	"peers":           {contrast: morePeers, turns: 3, assist: dialAndMirror},
+	"posted":          {contrast: morePosted, turns: 3, assist: sendTagsDownward},
+	"unmatched":       {contrast: moreUnmatched, turns: 3, assist: sendTagsDownward},
+	"goroutines":      {contrast: moreGoroutines, turns: 3, assist: mirrorEach},
 }
 
 func main() {
 	var r rig
 	flag.IntVar(&r.size, "size", 8, "the size of a flood's messages, or of an allreduce")
+	flag.DurationVar(&r.turn, "turn", 50*time.Millisecond, "how long each side of a contrast runs at a time")
 	parent := flag.String("parent", "", "be the peer of the probe at this `address`")
 	idlers := flag.Int("idlers", 0, "with -parent, be so many idle peers instead")
 	launched := flag.Int64("launched", 0, "when the job's launcher was started, in Unix `nanoseconds`")
@@ -87,19 +106,32 @@ func (s scenario) runMeasured(ctx context.Context, r *rig) (err error) {
 	if r.process, err = r.start(ctx); err != nil {
 		return err
 	}
-	defer r.process.stop()
+	defer r.stopChildren()
 	if r.peer, err = r.listener.Accept(ctx); err != nil {
 		return err
 	}
-	figure, err := s.measure(ctx, r)
+	figures, err := s.figures(ctx, r)
 	if err != nil {
 		return err
 	}
 	if err := r.peer.Err(); err != nil && !s.losesPeer {
 		return fmt.Errorf("the peer did not stay to the end: %w", err)
 	}
-	fmt.Println(figure)
+	fmt.Println(figures)
 	return nil
+}
+
+func (s scenario) figures(ctx context.Context, r *rig) (string, error) {
+	if s.contrast == nil {
+		got, err := s.measure(ctx, r)
+		return fmt.Sprint(got), err
+	}
+	c, err := s.contrast(ctx, r)
+	if err != nil {
+		return "", err
+	}
+	ours, base, err := c.take(s.turns)
+	return fmt.Sprint(ours, base), err
 }
 
 func (s scenario) runPeer(ctx context.Context, r *rig, address string) (err error) {

@@ -26,7 +26,7 @@ func perRestingEndpoint(figure func() (float64, error)) func(context.Context, *r
 		_, _ = rand.Read(buf)
 		time.Sleep(settleTime)
 		before, errBefore := figure()
-		if err := r.peer.Send(ctx, tag, nil); err != nil {
+		if err := ask(ctx, r.peer, restingEndpoints); err != nil {
 			return 0, err
 		}
 		var endpoints [restingEndpoints]*weft.Endpoint
@@ -52,15 +52,14 @@ func perRestingEndpoint(figure func() (float64, error)) func(context.Context, *r
 }
 
 func dialAndMirror(ctx context.Context, r *rig) error {
-	if _, err := r.peer.Recv(ctx, weft.Exact(tag), nil); err != nil {
-		return err
-	}
-	for range restingEndpoints {
-		if _, err := r.worker.Dial(ctx, r.peer.RemoteAddr().String()); err != nil {
-			return err
+	return eachAsking(ctx, r.peer, func(endpoints int) error {
+		for range endpoints {
+			if _, err := r.worker.Dial(ctx, r.peer.RemoteAddr().String()); err != nil {
+				return err
+			}
 		}
-	}
-	return mirror(ctx, r)
+		return mirror(ctx, r)
+	})
 }
 
 func heapKiB() (float64, error) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"time"
 
 	"github.com/weft/weft"
 )
@@ -15,10 +16,12 @@ type rig struct {
 	worker *weft.Worker
 	peer   *weft.Endpoint
 	size   int
+	turn   time.Duration // for which one side of a contrast runs
 
 	// Only the half that measures has these.
 	listener *weft.Listener
-	process  child // the peer's
+	process  child   // the peer's
+	children []child // all that it has started
 }
 
 // child is another process of this program.
@@ -38,7 +41,16 @@ func (r *rig) start(ctx context.Context, flags ...string) (c child, err error) {
 	if c.stdout, err = c.StdoutPipe(); err != nil {
 		return c, err
 	}
-	return c, c.Start()
+	if err = c.Start(); err == nil {
+		r.children = append(r.children, c)
+	}
+	return c, err
+}
+
+func (r *rig) stopChildren() {
+	for _, c := range r.children {
+		c.stop()
+	}
 }
 
 // awaitDone waits until the child has called stay.
