@@ -17,7 +17,7 @@ func perfCommand() *cobra.Command {
 		Short: "Measure latency, message rate and bandwidth between two processes, or a job's collectives",
 		Long:  perfHelp(),
 		Example: `  weft perf
-  weft perf -t tag_lat,tag_bw -s 8:1M
+  weft perf -t tag_lat,tag_bw -s 8:1M --plot sizes.svg
   weft perf -t put_bw,tag_bw -s 1M --memory alloc --pairs 2
   weft perf -t tag_lat,tag_bw -s 8:64M --memory cuda:0,cuda:1
   weft perf -t allreduce,alltoall -s 8:1M --ranks 4

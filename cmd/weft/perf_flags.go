@@ -18,7 +18,8 @@ import (
 type perfFlags struct {
 	tests, sizes, count, duration string
 	memory, pairs, ranks          string
-	json, verify                  bool
+	report                        perfReport
+	verify                        bool
 	listen, cpuProfile            string
 	isPeer, isPaired              bool
 }
@@ -42,7 +43,8 @@ func (f *perfFlags) define(cmd *cobra.Command) {
 	set.StringVar(&f.memory, "memory", string(perf.Host), "the `kinds` of memory, HERE[,THERE], of the client and the server, or of rank 0 and the rest:\na GPU such as cuda, cuda:1, rocm or ze; heap; alloc; or host, which is alloc for\nput, get and atomic tests and heap for the others")
 	set.StringVar(&f.pairs, "pairs", "1", "run this `number` of pairs of processes at once, and report their totals")
 	set.StringVar(&f.ranks, "ranks", "2", "start this `number` of ranks for the collectives, where no launcher has")
-	set.BoolVar(&f.json, "json", false, "print a JSON array of the rows in place of the table")
+	set.BoolVar(&f.report.json, "json", false, "print a JSON array of the rows in place of the table")
+	set.StringVar(&f.report.plot, "plot", "", "also plot time and bandwidth against size, as SVG, in `FILE`")
 	set.BoolVar(&f.verify, "verify", false, "vary and check every payload, which costs time")
 	set.StringVar(&f.listen, "listen", "", "serve clients at `HOST:PORT`, one after another, until interrupted")
 	set.StringVar(&f.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`, that of perf's own peer to FILE.peer,\nand those of ranks 1 and up to FILE.1 and so on")
@@ -59,6 +61,11 @@ func (f *perfFlags) plan(cmd *cobra.Command, args []string) (perfRole, error) {
 	rows, err := f.rows(cmd)
 	if err != nil {
 		return nil, err
+	}
+	if cmd.Flags().Changed("plot") {
+		if err := checkPlot(f.report.plot, rows); err != nil {
+			return nil, fmt.Errorf("--plot %q: %w", f.report.plot, err)
+		}
 	}
 	if rows[0].Test.IsCollective() {
 		return f.planJob(cmd, args, rows)
@@ -78,7 +85,7 @@ func (f *perfFlags) plan(cmd *cobra.Command, args []string) (perfRole, error) {
 			return nil, err
 		}
 	}
-	return perfClient{addresses: addresses, rows: rows, json: f.json, cpuProfile: f.cpuProfile}, nil
+	return perfClient{addresses: addresses, rows: rows, report: f.report, cpuProfile: f.cpuProfile}, nil
 }
 
 // checkMemories is for a process that starts several, each of which would complain of a missing GPU.
@@ -118,7 +125,7 @@ func (f *perfFlags) planServer(cmd *cobra.Command, args []string) (perfRole, err
 	if len(args) > 0 {
 		return nil, errors.New("give --listen HOST:PORT to serve or HOST:PORT to measure, not both")
 	}
-	for _, name := range []string{"test", "size", "count", "duration", "memory", "pairs", "ranks", "json", "verify"} {
+	for _, name := range []string{"test", "size", "count", "duration", "memory", "pairs", "ranks", "json", "plot", "verify"} {
 		if cmd.Flags().Changed(name) {
 			return nil, fmt.Errorf("--%s is the client's to choose; leave it out with --listen", name)
 		}

@@ -41,7 +41,7 @@ func (f *perfFlags) planJob(cmd *cobra.Command, args []string, rows []perf.Row) 
 	if f.cpuProfile != "" && place.Rank > 0 {
 		f.cpuProfile += "." + strconv.Itoa(place.Rank)
 	}
-	return perfRank{rows, f.json}, nil
+	return perfRank{rows, f.report}, nil
 }
 
 func (f *perfFlags) rankCount(cmd *cobra.Command, place launch.Place) (int, error) {
@@ -72,8 +72,8 @@ func (l perfLauncher) run(cmd *cobra.Command) error {
 
 // perfRank is one of a job's ranks, of which the first prints.
 type perfRank struct {
-	rows []perf.Row
-	json bool
+	rows   []perf.Row
+	report perfReport
 }
 
 func (r perfRank) run(cmd *cobra.Command) error {
@@ -89,9 +89,9 @@ func (r perfRank) run(cmd *cobra.Command) error {
 	defer g.Close()
 	out := cmd.OutOrStdout()
 	if g.Rank() > 0 {
-		out = io.Discard
+		out, r.report = io.Discard, perfReport{}
 	}
-	return printRows(out, r.rows, r.json, func(row perf.Row) (perf.Result, error) {
+	return r.report.print(out, r.rows, func(row perf.Row) (perf.Result, error) {
 		return perf.MeasureCollective(cmd.Context(), g, row)
 	})
 }
