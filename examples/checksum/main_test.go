@@ -4,7 +4,6 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -15,41 +14,16 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/weft/weft/examples/internal/exampletest"
 )
 
-const beProgram = "CHECKSUM_TEST_BE_PROGRAM"
-
-// transports gives the value of WEFT_TRANSPORTS that leads to each.
-var transports = map[string]string{"tcp": "tcp"}
-
-func TestMain(m *testing.M) {
-	if os.Getenv(beProgram) != "" {
-		main()
-		return
-	}
-	m.Run()
-}
-
-func eachTransport(t *testing.T, test func(t *testing.T, transport string)) {
-	for transport, setting := range transports {
-		t.Run(transport, func(t *testing.T) {
-			t.Setenv("WEFT_TRANSPORTS", setting)
-			test(t, transport)
-		})
-	}
-}
+func TestMain(m *testing.M) { exampletest.Main(main, func() { m.Run() }) }
 
 func command(t *testing.T, args ...string) *exec.Cmd {
-	self, err := os.Executable()
-	require.NoError(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, self, append([]string{"-v", "-workers=2"}, args...)...)
-	cmd.Env = append(os.Environ(), beProgram+"=1", "WEFT_NET_DEVICES=lo,lo0", "GORACE=atexit_sleep_ms=0")
-	return cmd
+	return exampletest.Command(t, append([]string{"-v", "-workers=2"}, args...)...)
 }
 
 func run(t *testing.T, wantStatus int, args ...string) (stdout, stderr string) {
@@ -85,7 +59,7 @@ func TestSumsComeInOrderOfName(t *testing.T) {
 	require.NoError(t, os.Symlink("a/1", "top/link to a file"))
 	require.NoError(t, os.Mkdir("top/empty", 0o700))
 
-	eachTransport(t, func(t *testing.T, transport string) {
+	exampletest.EachTransport(t, func(t *testing.T, transport string) {
 		stdout, stderr := run(t, 0, "top")
 		require.Equal(t, want.String(), stdout)
 		require.Equal(t, 2, strings.Count(stderr, "connected over "+transport), stderr)
@@ -146,7 +120,7 @@ func TestUnreadableFileIsAnError(t *testing.T) {
 }
 
 func TestKilledWorkerIsAnError(t *testing.T) {
-	eachTransport(t, func(t *testing.T, _ string) {
+	exampletest.EachTransport(t, func(t *testing.T, _ string) {
 		busy := startBusy(t)
 		require.NoError(t, syscall.Kill(busy.workers[0], syscall.SIGKILL))
 		require.Regexp(t, "checksum: .*worker", busy.requireFailure(t))

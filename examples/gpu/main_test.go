@@ -4,29 +4,19 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"io"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/weft/weft/examples/internal/exampletest"
 	"github.com/weft/weft/internal/gpudouble"
 	"github.com/weft/weft/internal/wefttest"
 )
 
-const beProgram = "GPU_TEST_BE_PROGRAM"
-
-func TestMain(m *testing.M) {
-	if os.Getenv(beProgram) != "" {
-		main()
-		return
-	}
-	wefttest.Main(m)
-}
+func TestMain(m *testing.M) { exampletest.Main(main, func() { wefttest.Main(m) }) }
 
 // useDouble has the programs that the test starts find CUDA's double.
 func useDouble(t *testing.T) {
@@ -40,21 +30,10 @@ func useDouble(t *testing.T) {
 	t.Setenv("LD_LIBRARY_PATH", folder)
 }
 
-func program(t *testing.T, args ...string) *exec.Cmd {
-	t.Helper()
-	self, err := os.Executable()
-	require.NoError(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), wefttest.Patience)
-	t.Cleanup(cancel)
-	cmd := exec.CommandContext(ctx, self, args...)
-	cmd.Env = append(os.Environ(), beProgram+"=1", "WEFT_NET_DEVICES=lo", "GORACE=atexit_sleep_ms=0")
-	return cmd
-}
-
 // startReceiver returns its address, and a function that waits for its end.
 func startReceiver(t *testing.T) (address string, finish func() (printed string, err error)) {
 	t.Helper()
-	receiver := program(t, "receive", "127.0.0.1:0", "cuda:1")
+	receiver := exampletest.Command(t, "receive", "127.0.0.1:0", "cuda:1")
 	pipe, err := receiver.StdoutPipe()
 	require.NoError(t, err)
 	receiver.Stderr = receiver.Stdout
@@ -76,7 +55,7 @@ func TestBufferCrossesBetweenProcesses(t *testing.T) {
 		t.Run(transport, func(t *testing.T) {
 			t.Setenv("WEFT_TRANSPORTS", transport)
 			address, finish := startReceiver(t)
-			sent, err := program(t, "send", address).CombinedOutput()
+			sent, err := exampletest.Command(t, "send", address).CombinedOutput()
 			require.NoError(t, err, string(sent))
 			require.Equal(t, "sent 16777216 bytes over "+transport+"\n", string(sent))
 			received, err := finish()

@@ -1,5 +1,5 @@
 //go:build linux && (amd64 || arm64) && !weft_portable
 
-package main
+package exampletest
 
 func init() { transports["shm"] = "" } // what wireup chooses unasked
