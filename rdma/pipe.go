@@ -3,230 +3,222 @@
 package rdma
 
 import (
-	"cmp"
-	"context"
-	"errors"
+	"encoding/binary"
+	"fmt"
 	"time"
 
-	"github.com/weft/weft/rdma/internal/packet"
+	"github.com/weft/weft/internal/memory"
+	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/rdma/internal/verbs"
 )
 
-// A device breaks a queue pair that is asked to use a key which has been revoked. So jobs have
-// pairs of their own, pipes, which are made on first use and replaced when broken. Each serves one
-// direction, so that the side whose request broke it knows which ones were never begun.
-
+// A pipe keeps this much of its rail's time in flight, within bounds, in a few pieces.
 const (
-	pipeDepth = 31
-	// A rail whose pipe has failed for want of an answer is tried again after this long.
-	doubtTime = 5 * time.Second
+	flightTime     = 400e-6
+	minFlight      = 512 << 10
+	maxFlight      = 8 << 20
+	piecesInFlight = 4
 )
 
-var (
-	errPipeRefused = errors.New("the peer could not make a queue pair")
-	errPipeStalled = errors.New("a transfer has stood still")
-)
-
-// piping is a rail's part in jobs.
-type piping struct {
-	pipe       *pipe // nil unless it works
-	retiring   int   // pipes that have failed, and whose tasks have yet to
-	connecting bool
-	attempt    uint8
-	answers    chan packet.Pipe
-	doubtedAt  time.Time // zero unless its last pipe failed so
-	doubted    error
-
-	served    *pair // the other end of the peer's pipe
-	answering bool
-	accepted  chan packet.Pipe // for that
-
-	read, written uint64
+// pipe is the pair that does this side's jobs on a rail.
+type pipe struct {
+	*pair
+	pieces       [pipeDepth + 1]piece // in flight, by number
+	oldest, next uint64
+	bytes        int // of those
+	reads        int // of those
+	atomics      int
+	batch        []verbs.Request // not yet posted
+	stalled      time.Duration
+	refused      bool // it broke over a key, so nothing after that request was begun
 }
 
-// sound reports whether jobs may count on the rail.
-func (r *rail) sound() bool { return r.doubted == nil && r.local.of.down == nil }
+// piece is one work request of a task.
+type piece struct {
+	task      *task
+	at, size  int
+	through   *chunk // nil unless its bytes are copied
+	checking  bool   // it has been done, and this request only shows that the key held to its end
+	completed bool
+}
 
-func (r *rail) doubt(cause error) {
-	if r.doubtedAt, r.doubted = time.Now(), cause; r.pipe != nil {
-		r.pipe.fail(cause)
+func (p *pipe) at(number uint64) *piece { return &p.pieces[number%uint64(len(p.pieces))] }
+
+func (p *pipe) idle() bool { return p.oldest == p.next }
+
+func (p *pipe) flight() int { return min(max(int(p.rail.rate()*flightTime), minFlight), maxFlight) }
+
+func (p *pipe) hasRoom() bool {
+	return p.err == nil && p.next-p.oldest < pipeDepth-1 && p.bytes < p.flight() && (p.idle() || p.port.device.pieces < maxPieces)
+}
+
+// largest returns the size of the largest work request.
+func (p *pipe) largest() int {
+	size := min(p.flight()/piecesInFlight, p.rail.local.MaxMessage)
+	if limit := p.lane.fabric.Settings.FragmentSize; limit > 0 {
+		return min(size, limit)
+	}
+	return size
+}
+
+// add puts t's next piece in flight.
+func (p *pipe) add(t *task) error {
+	next := piece{task: t, at: t.issued, size: min(t.size-t.issued, p.largest())}
+	request := verbs.Request{Op: operations[t.job.Verb], Operand: t.job.Operand, Compare: t.job.Compare}
+	switch {
+	case t.lease != nil:
+		request.Address, request.LKey = memory.Address(t.job.Local[next.at:]), t.lease.mrs[p.rail.index].LKey
+	case t.job.Verb == transport.Put && t.size <= p.Inline:
+		request.Address, request.Flags = memory.Address(t.job.Local), verbs.Inline
+	default:
+		through, err := p.lane.fabric.chunks.take()
+		if err != nil {
+			return err
+		}
+		if next.through, next.size = through, min(next.size, chunkSize); t.job.Verb == transport.Put {
+			copy(through.bytes, t.job.Local[next.at:][:next.size])
+		}
+		request.Address, request.LKey = memory.Address(through.bytes), through.key(p.port.device)
+	}
+	// A device may otherwise let a request overtake one that waits for an answer, and be applied although that is refused.
+	if !t.reads() && p.reads > 0 || t.job.Verb == transport.Put && p.atomics > 0 {
+		request.Flags |= verbs.Fence
+	}
+	request.Length = uint32(next.size)
+	t.issued, t.flying = t.issued+next.size, t.flying+1
+	p.push(next, request)
+	return nil
+}
+
+var operations = [...]verbs.Op{
+	transport.Pull: verbs.Read, transport.Get: verbs.Read, transport.Put: verbs.Write,
+	transport.FetchAdd: verbs.FetchAdd, transport.CompareAndSwap: verbs.CompareAndSwap,
+}
+
+func (p *pipe) push(next piece, request verbs.Request) {
+	t := next.task
+	request.ID, request.Flags = p.next, request.Flags|verbs.Signalled
+	request.Remote, request.RKey = t.source.Address+t.job.Offset+uint64(next.at), t.source.Keys[p.rail.index]
+	*p.at(p.next), p.next, p.batch = next, p.next+1, append(p.batch, request)
+	p.count(&next, 1)
+}
+
+func (p *pipe) pop() piece {
+	place := p.at(p.oldest)
+	oldest := *place
+	*place, p.oldest = piece{}, p.oldest+1
+	p.count(&oldest, -1)
+	return oldest
+}
+
+func (p *pipe) count(piece *piece, n int) {
+	p.port.device.pieces += n
+	switch p.bytes += n * piece.size; piece.task.job.Verb {
+	case transport.Get, transport.Pull:
+		p.reads += n
+	case transport.FetchAdd, transport.CompareAndSwap:
+		p.atomics += n
 	}
 }
 
-// wantPipe has one made, unless that has just failed.
-func (r *rail) wantPipe() {
-	l := r.lane
-	if r.pipe != nil || r.connecting || l.ctx.Err() != nil || r.local.of.down != nil || r.doubted != nil && time.Since(r.doubtedAt) < doubtTime {
+func (p *pipe) flush() {
+	if batch := p.batch; len(batch) > 0 {
+		p.batch = p.batch[:0]
+		p.lane.tendLater()
+		transport.Writing()
+		p.post(batch)
+	}
+}
+
+func (p *pipe) completed(c *verbs.Completion) {
+	if c.ID < p.oldest || c.ID >= p.next {
 		return
 	}
-	r.connecting, r.attempt, r.answers = true, r.attempt+1, make(chan packet.Pipe, 2)
-	request, answers := packet.Pipe{Rail: uint8(r.index), Attempt: r.attempt}, r.answers
+	if c.Status != verbs.Success {
+		if p.err == nil && c.ID == p.oldest {
+			p.refused = c.Status == verbs.RemoteAccess || c.Status == verbs.LocalProtection
+		}
+		return
+	}
+	transport.HasRead()
+	// Soft-iWARP lets a write complete before a read that was posted earlier.
+	for p.at(c.ID).completed = true; !p.idle() && p.at(p.oldest).completed; {
+		p.finish(p.pop())
+	}
+}
+
+func (p *pipe) finish(done piece) {
+	t := done.task
+	if p.stalled = 0; done.through != nil {
+		t.land(done)
+		p.lane.fabric.chunks.give(done.through)
+	}
+	if p.meets() && !done.checking && (t.size > chunkSize || t.job.Verb == transport.Pull) {
+		p.check(done)
+		return
+	}
+	if t.job.Moved.Add(int64(done.size)); t.reads() {
+		p.rail.read += uint64(done.size)
+	} else {
+		p.rail.written += uint64(done.size)
+	}
+	t.flying--
+	t.conclude()
+}
+
+// check reads a byte where a piece has been. An iWARP write completes before it has arrived, and a
+// read may go on after its key is revoked, so only this shows that either is good.
+func (p *pipe) check(done piece) {
+	sink := p.lane.fabric.sink
+	done.checking, done.completed, done.through = true, false, nil
+	p.push(done, verbs.Request{Op: verbs.Read, Address: memory.Address(sink.bytes), LKey: sink.key(p.port.device), Length: 1})
+}
+
+// land copies what a piece has fetched.
+func (t *task) land(done piece) {
+	switch fetched := done.through.bytes[:done.size]; {
+	case t.reads():
+		copy(t.job.Local[done.at:], fetched)
+	case t.job.Verb != transport.Put:
+		t.job.Old = binary.NativeEndian.Uint64(fetched)
+	}
+}
+
+func (*pipe) receive(*chunk, int) bool { return false }
+
+func (p *pipe) failed() {
+	r, l := p.rail, p.lane
+	if r.pipe != p {
+		return // whoever is connecting it retires it
+	}
+	// An iWARP device does not say why it has hung up, and a new connection will show whether the rail works.
+	if r.pipe = nil; !p.refused && !p.meets() || p.err == errPipeStalled { //nolint:errorlint // it is never wrapped
+		r.doubt(p.err)
+	}
+	r.retiring++
 	l.background.Go(func() {
-		p, err := r.connectPipe(request, answers)
+		p.retire()
 		l.fabric.mu.Lock()
-		if r.connecting = false; err == nil {
-			err = cmp.Or(p.err, l.ctx.Err())
-		}
-		if err == nil {
-			r.pipe, r.doubted = p, nil
-		} else {
-			r.doubt(err)
-		}
+		defer l.fabric.mu.Unlock()
+		r.retiring--
+		p.abandon()
 		l.issue()
-		l.fabric.mu.Unlock()
-		if err != nil && p != nil {
-			p.retire()
-		}
 	})
 }
 
-// connectPipe returns the pipe for retiring even with an error.
-func (r *rail) connectPipe(request packet.Pipe, answers <-chan packet.Pipe) (_ *pipe, err error) {
-	l, p := r.lane, new(pipe)
-	if p.pair, err = r.newPair(p, verbs.QPConfig{Depth: pipeDepth, Inline: minInline, Fetches: true}); err != nil {
-		return nil, err
-	}
-	ctx, cancel := context.WithTimeout(l.ctx, l.patience())
-	defer cancel()
-	request.End = p.end
-	l.tellPipe(request)
-	select {
-	case answer := <-answers:
-		if answer.Refused {
-			return p, errPipeRefused
+// abandon fails the tasks that had pieces on a pipe that is gone.
+func (p *pipe) abandon() {
+	cause := p.rail.blame(p.err)
+	for !p.idle() {
+		lost := p.pop()
+		if lost.through != nil {
+			p.lane.fabric.chunks.give(lost.through)
 		}
-		if err := p.connect(ctx, answer.End, l.briefly()); err != nil {
-			return p, err
+		// Doing a flag or an atomic twice could undo what its owner has made of the first time.
+		if t := lost.task; !p.refused && !t.reads() && t.size <= chunkSize {
+			p.lane.fail(fmt.Errorf("a small put or an atomic may or may not have been applied: %w", cause))
 		}
-		if p.meets() {
-			return p, p.greet(ctx, request, answers)
-		}
-		return p, p.probe(ctx)
-	case <-ctx.Done():
-		return p, errNoAnswer
+		lost.task.flying--
+		lost.task.fail(cause)
 	}
-}
-
-// greet follows an iWARP connection, on which the side that dialled must send first. Soft-iWARP
-// overlooks what arrives while it is still accepting, so that side waits to be told.
-func (q *pair) greet(ctx context.Context, told packet.Pipe, heard <-chan packet.Pipe) error {
-	if told.Accepted = true; q.lane.listens {
-		q.lane.tellPipe(told)
-		return q.awaitProof(ctx)
-	}
-	for {
-		select {
-		case message := <-heard:
-			if message.Accepted {
-				return q.probe(ctx)
-			}
-		case <-ctx.Done():
-			return errNoAnswer
-		}
-	}
-}
-
-// patience is how long a pipe may keep a job waiting, which leaves time for another way.
-func (l *lane) patience() time.Duration { return max(l.fabric.Settings.PeerTimeout/2, 2*time.Second) }
-
-func (l *lane) tellPipe(message packet.Pipe) {
-	l.fabric.mu.Lock()
-	defer l.fabric.mu.Unlock()
-	l.sendControl(packet.KindPipe, packet.Encode(&message))
-}
-
-var errNoSuchRail = errors.New("it broke the protocol: it asked for a queue pair on a rail that is not in use")
-
-func (l *lane) hearPipe(body []byte) {
-	message, err := packet.Decode[packet.Pipe](body)
-	if err != nil || int(message.Rail) >= len(l.rails) || l.rails[message.Rail].leftOut != nil {
-		l.fail(cmp.Or(err, errNoSuchRail))
-		return
-	}
-	switch r := l.rails[message.Rail]; {
-	case message.Answer && message.Attempt == r.attempt && len(r.answers) < cap(r.answers):
-		r.answers <- message
-	case !message.Answer && message.Accepted && len(r.accepted) < cap(r.accepted):
-		r.accepted <- message
-	case message.Answer || message.Accepted || l.ctx.Err() != nil || len(l.out.controls) > 2*packet.MaxRails:
-	case r.answering:
-		l.out.controls = append(l.out.controls, control{packet.KindPipe, packet.Encode(refusalOf(message))})
-	default:
-		old, accepted := r.served, make(chan packet.Pipe, 1)
-		r.served, r.answering, r.accepted = nil, true, accepted
-		l.background.Go(func() { r.serve(old, message, accepted) })
-	}
-}
-
-func refusalOf(request packet.Pipe) *packet.Pipe {
-	return &packet.Pipe{Answer: true, Refused: true, Rail: request.Rail, Attempt: request.Attempt}
-}
-
-// serve replaces the other end of the peer's pipe.
-func (r *rail) serve(old *pair, request packet.Pipe, accepted <-chan packet.Pipe) {
-	l := r.lane
-	if old != nil {
-		old.retire()
-	}
-	ctx, cancel := context.WithTimeout(l.ctx, l.patience())
-	defer cancel()
-	answer := *refusalOf(request)
-	q, err := r.newPair(server{}, verbs.QPConfig{Depth: 1, Inline: minInline})
-	if err == nil {
-		answer.End = q.end
-		if q.meets() {
-			answer.Refused = false
-			l.tellPipe(answer)
-		}
-		if err = q.connect(ctx, request.End, l.briefly()); err == nil && q.meets() {
-			err = q.greet(ctx, answer, accepted)
-		}
-	}
-	l.fabric.mu.Lock()
-	kept := err == nil && l.ctx.Err() == nil
-	if r.answering = false; kept {
-		r.served = q
-	}
-	l.fabric.mu.Unlock()
-	if answer.Refused {
-		answer.Refused = !kept
-		l.tellPipe(answer)
-	}
-	if q != nil && !kept {
-		q.retire()
-	}
-}
-
-// server is the role of a pair that only the peer's device uses.
-type server struct{}
-
-func (server) completed(*verbs.Completion) {}
-func (server) receive(*chunk, int) bool    { return false }
-func (server) failed()                     {}
-
-func (r *rail) closePipes() {
-	if r.pipe != nil {
-		r.pipe.fail(errClosed)
-	}
-	if r.served != nil {
-		r.lane.background.Go(r.served.retire)
-	}
-}
-
-// watchPipes breaks those that have stood still for too long, which no iWARP device does by
-// itself. It reports whether any has work.
-func (l *lane) watchPipes() (busy bool) {
-	for _, r := range l.rails {
-		p := r.pipe
-		if p == nil || p.idle() {
-			continue
-		}
-		busy = true
-		if p.stalled += tendInterval; p.stalled > l.patience() {
-			if r.device().drain(); p.stalled > 0 {
-				p.fail(errPipeStalled)
-			}
-		}
-	}
-	return busy
 }
