@@ -79,7 +79,7 @@ var frames = []struct {
 	{"share", Share{true, 1, 2}, "1d 01 0100000000000000 0200000000000000", 0},
 	{"export", Export{false, 2 << 32, []byte{}}, "21 00 0000000002000000", MaxSource},
 	{"watched export", Export{true, 1, []byte{}}, "21 01 0100000000000000", MaxSource},
-	{"abort", Abort{AsOwner, 2, ""}, "23 03 0200000000000000", MaxCause},
+	{"abort", Abort{AsOwner, 2, ""}, "23 03 0200000000000000", maxCause},
 	{"reach", Reach{1, 2}, "24 0100000000000000 0200000000000000", 0},
 	{
 		"handle", &Handle{true, true, 1, 2, 3, 4, 5, 6, [64]byte{7, 63: 8}, ""},

@@ -38,14 +38,7 @@ func TestOptionalFunctionsHaveTheHeadersNames(t *testing.T) {
 	assert.Empty(t, libcuda.Missing())
 }
 
-func TestStreamZeroIsTheDefaultStream(t *testing.T) {
-	drivertest.Double(t)
-	r := drivertest.Open(t, 0)
-	r.Stream = 0
-	address := r.Device(8)
-	r.Write(address, []byte("weftweft"))
-	assert.Equal(t, "weftweft", string(r.Read(address, 8)))
-}
+func TestStreamZeroIsTheDefaultStream(t *testing.T) { drivertest.DefaultStream(t) }
 
 func TestTheProgramsContextMustBeOfTheDevice(t *testing.T) {
 	drivertest.Double(t)

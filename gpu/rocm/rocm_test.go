@@ -37,14 +37,7 @@ func TestTheDoubleHasTheOptionalFunctions(t *testing.T) {
 	assert.Empty(t, libhip.Missing())
 }
 
-func TestStreamZeroIsTheDefaultStream(t *testing.T) {
-	drivertest.Double(t)
-	r := drivertest.Open(t, 1)
-	r.Stream = 0
-	address := r.Device(8)
-	r.Write(address, []byte("weftweft"))
-	assert.Equal(t, "weftweft", string(r.Read(address, 8)))
-}
+func TestStreamZeroIsTheDefaultStream(t *testing.T) { drivertest.DefaultStream(t) }
 
 func TestLocateLeavesNoErrorOnTheProgramsThread(t *testing.T) {
 	drivertest.Double(t)

@@ -48,6 +48,20 @@ func Contract(t *testing.T, reasons Reasons) {
 	}
 }
 
+// DefaultStream checks that stream 0 works on each device, for a back end whose library has such a stream.
+func DefaultStream(t *testing.T) {
+	for index := range 2 {
+		t.Run(fmt.Sprint("device ", index), func(t *testing.T) {
+			Double(t)
+			r := Open(t, index)
+			r.Stream = 0
+			address := r.Device(8)
+			r.Write(address, []byte("weftweft"))
+			assert.Equal(t, "weftweft", string(r.Read(address, 8)))
+		})
+	}
+}
+
 func (*suite) devices(t *testing.T) {
 	infos, err := backend.Devices()
 	require.NoError(t, err)

@@ -49,8 +49,8 @@ type Counters struct {
 // GPUs is the one back end, since memory is the process's.
 var GPUs = &Backend{spare: map[int][]uintptr{}, streams: map[device.Stream]*stream{}}
 
-// ErrFault is what a device that has failed says.
-var ErrFault = errors.New("an illegal address was met")
+// errFault is what a device that has failed says.
+var errFault = errors.New("an illegal address was met")
 
 // Reset heals the devices, gives them a model and zeroes the counters.
 func (b *Backend) Reset(model Model) {
@@ -64,7 +64,7 @@ func (b *Backend) Reset(model Model) {
 func (b *Backend) Fault(index int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.faults[index] = ErrFault
+	b.faults[index] = errFault
 }
 
 // Heal undoes Fault.
