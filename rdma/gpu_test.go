@@ -169,7 +169,7 @@ func TestGPUUsesTheAdapterNearestToIt(t *testing.T) {
 		return path
 	}
 	for adapter, path := range map[int32]string{0: "pci0/port0/nic", 1: "pci0/port1/nic", 2: "pci0/port2/switch/b/nic", 3: "pci0/port2/switch/c/nic"} {
-		class := folder(filepath.Join("class", string(rune('0'+adapter))))
+		class := folder(filepath.Join("class", string('0'+adapter)))
 		require.NoError(t, os.Symlink(folder(path), filepath.Join(class, "device")))
 		library.Place(adapter, class)
 	}

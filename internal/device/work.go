@@ -31,8 +31,8 @@ var errAbandoned = errors.New("the request has ended")
 func (s Span) Begin() *Work {
 	w := &Work{span: s.Prepare(), retained: s.Device().retain()}
 	w.uses.Store(1)
-	if w.fail(w.span.checked.err); !w.retained {
-		w.fail(errClosed)
+	if w.fail(w.span.checked.err) == nil && !w.retained {
+		_ = w.fail(errClosed)
 	}
 	_ = w.Check()
 	return w
