@@ -12,9 +12,6 @@ import (
 // binfmt_misc, the kernel cannot start a foreign test binary by itself.
 const emulatorVariable = "WEFTTEST_EMULATOR"
 
-// Emulated reports whether the test binary runs under an emulator.
-func Emulated() bool { return os.Getenv(emulatorVariable) != "" }
-
 // again returns the command line that starts the test binary once more.
 func again(t T, args ...string) []string {
 	t.Helper()
