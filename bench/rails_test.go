@@ -23,7 +23,7 @@ func TestRailsAreMeasuredAndLeaveNoNamespace(t *testing.T) {
 	require.NoError(t, err)
 	var out strings.Builder
 	require.NoError(t, run(t.Context(), opts, &out, io.Discard))
-	require.Regexp(t, `Mbit/s \| auto \| [\d.]+ × their sum`, out.String())
+	require.Regexp(t, `Mbit/s \| [\d.]+ × their sum`, out.String())
 
 	left, err := output(t.Context(), nil, "ip", "netns", "list")
 	require.NoError(t, err)

@@ -31,8 +31,8 @@ Conflicting CPU frequency values detected: 1200 != 2400. CPU Frequency is not ma
 
 func TestRouteNamesTwoPortsAndMaybeAHost(t *testing.T) {
 	for text, want := range map[string]route{
-		"a0,b_1":                 {"", loopback, port{"a0", "1"}, port{"b_1", "1"}},
-		" a0:2 , node-2.x/b0:3 ": {"node-2.x", "node-2.x", port{"a0", "2"}, port{"b0", "3"}},
+		"a0,b_1":                   {"", loopback, port{"a0", "1"}, port{"b_1", "1"}},
+		"  a0:2 , node-2.x/b0:3  ": {"node-2.x", "node-2.x", port{"a0", "2"}, port{"b0", "3"}},
 	} {
 		got, err := parseRoute(text)
 		require.NoError(t, err)

@@ -32,7 +32,7 @@ func (l line) paced(turn time.Duration, share float64, mark byte) (float64, erro
 			return 0, err
 		}
 		times = append(times, took)
-		for time.Now().Before(next) { //nolint:revive // no sleep is this short
+		for time.Now().Before(next) { // no sleep is this short
 		}
 	}
 	return quantile(times, share), nil
