@@ -27,8 +27,10 @@ type call struct {
 	op       Op
 }
 
-func newCall(k kind, dst, src weft.Buffer, t Type, op Op, root int, opts []CallOption) call {
-	c := call{signature: signature{Kind: k, Type: t, Root: root}, dst: dst, src: src, op: op}
+// newCall is inlined, so that a blocking call's stays on its stack.
+func newCall(k kind, dst, src weft.Buffer, t Type, op Op, root int, opts []CallOption) *call {
+	c := new(call)
+	c.Kind, c.Type, c.Root, c.dst, c.src, c.op = k, t, root, dst, src, op
 	for _, option := range opts {
 		c.CallOption = option
 	}

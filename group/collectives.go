@@ -63,12 +63,12 @@ func AllToAll[T Number](ctx context.Context, g *Group, dst, src []T, opts ...Cal
 
 func performOn[T Number](ctx context.Context, g *Group, k kind, dst, src []T, op Op, root int, opts []CallOption) error {
 	c := newCall(k, weft.Bytes(AsBytes(dst)), weft.Bytes(AsBytes(src)), TypeOf[T](), op, root, opts)
-	return g.perform(ctx, &c)
+	return g.perform(ctx, c)
 }
 
 // step is a collective that is part of the named call.
 func step[T Number](ctx context.Context, g *Group, name string, k kind, dst, src []T, root int, opts ...CallOption) error {
 	c := newCall(k, weft.Bytes(AsBytes(dst)), weft.Bytes(AsBytes(src)), TypeOf[T](), Op{}, root, opts)
 	c.For = name
-	return g.perform(ctx, &c)
+	return g.perform(ctx, c)
 }

@@ -44,10 +44,13 @@ func separation(a, b weft.Buffer) (offset int, overlap bool) {
 }
 
 func addresses(b weft.Buffer) []byte {
+	if flat, ok := buffer.Buffer(b).Flat(); ok {
+		return flat
+	}
 	if s, ok := spanOf(b); ok {
 		return s.Addresses()
 	}
-	return b.Bytes()
+	return nil
 }
 
 // prepared returns b as a collective that starts now must use it.

@@ -6,6 +6,8 @@ import (
 
 	"github.com/weft/weft"
 	"github.com/weft/weft/group/internal/plan"
+	"github.com/weft/weft/internal/cache"
+	"github.com/weft/weft/internal/device"
 )
 
 // Ranks cut their messages by these, in bytes, so they never change.
@@ -17,6 +19,9 @@ const (
 	smallMessage = 8 << 10
 	boardSlice   = 128 << 10
 )
+
+// A result of so many bytes would only push everything else out of the cache.
+const beyondCache = 16 << 20
 
 // machine carries out the steps of a group's collectives. Whoever has the turn owns it.
 type machine struct {
@@ -54,7 +59,10 @@ func (m *machine) run(c *call) {
 	m.seq, m.tag, m.err = c.Seq, c.tag(), m.group.turn.caller.Err()
 	m.plan.Ordered = c.op.custom != nil
 	m.setUnit(m.unit)
-	device := m.awaitStreams(c)
+	var device *device.Device
+	if c.dst.Len()+c.src.Len() != len(m.areas[plan.Result])+len(m.areas[plan.Source]) { // not all is plain host memory
+		device = m.awaitStreams(c)
+	}
 	withGPUs := m.anyOnGPU(c, device != nil)
 	if c.Kind == allReduce && !withGPUs && !m.board.tried && m.plan.UsesBoard(c.Count) {
 		m.shareBoard()
@@ -148,7 +156,12 @@ func (m *machine) Reduce(dst, a, b plan.Span) {
 func (m *machine) Copy(dst, src plan.Span) {
 	if m.err == nil {
 		from, to := m.read(src, 0), m.room(dst, 0)
-		if offset, _ := distance(to, from); offset != 0 {
+		switch offset, _ := distance(to, from); {
+		case src.Area == plan.Board && len(m.areas[dst.Area]) >= beyondCache:
+			cache.Stream(to, from)
+		case src.Area == plan.Board || dst.Area == plan.Board:
+			cache.Copy(to, from)
+		case offset != 0:
 			copy(to, from)
 		}
 		m.write(dst, to)

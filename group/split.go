@@ -23,7 +23,7 @@ func (g *Group) Split(ctx context.Context, color, key int) (*Group, error) {
 	all := make([]int64, fields*g.Size())
 	c := newCall(allGather, weft.Bytes(AsBytes(all)), weft.Bytes(AsBytes([]int64{int64(color), int64(key), int64(mine)})), Int64, Op{}, 0, nil)
 	c.For = "Split"
-	err := g.perform(ctx, &c)
+	err := g.perform(ctx, c)
 	id := mix(mix(^g.id, c.Seq), uint64(color))
 
 	g.job.mu.Lock()

@@ -29,7 +29,7 @@ func (r *Request) Cancel() { r.cancel() }
 
 // StartBarrier begins a [Group.Barrier].
 func StartBarrier(ctx context.Context, g *Group, _ ...CallOption) *Request {
-	return g.start(ctx, call{signature: signature{Kind: barrier}})
+	return g.start(ctx, &call{signature: signature{Kind: barrier}})
 }
 
 // StartBroadcast begins a [Broadcast].
@@ -77,7 +77,7 @@ func StartAllToAll(ctx context.Context, g *Group, dst, src weft.Buffer, t Type, 
 	return g.start(ctx, newCall(allToAll, dst, src, t, Op{}, 0, opts))
 }
 
-func (g *Group) start(ctx context.Context, c call) *Request {
+func (g *Group) start(ctx context.Context, c *call) *Request {
 	c.counts, c.sendCounts = slices.Clone(c.counts), slices.Clone(c.sendCounts)
 	c.dst, c.src = prepared(c.dst), prepared(c.src)
 	ctx, cancel := context.WithCancel(ctx)
@@ -87,7 +87,7 @@ func (g *Group) start(ctx context.Context, c call) *Request {
 		defer close(r.done)
 		defer cancel()
 		g.queueBehind(ctx, before)
-		r.err = g.execute(ctx, &c)
+		r.err = g.execute(ctx, c)
 		g.lastStarted.CompareAndSwap(r, nil)
 	}()
 	return r

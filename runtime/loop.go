@@ -57,6 +57,10 @@ func (p *Progress) run(cpus []int, started chan<- error) {
 		if roams {
 			goruntime.UnlockOSThread()
 		}
+		if roams && !displaced && l.waking.Load() > 0 { // whoever has been woken goes first, on this thread
+			goruntime.Gosched()
+			displaced = l.attended.Load()
+		}
 		if displaced {
 			l.standBy()
 		} else {
@@ -75,7 +79,7 @@ func (l *loop) serve() (idleSince time.Duration, displaced bool) {
 	idleSince = now()
 	for thorough := true; !l.stopping.Load(); {
 		work := 0
-		for range passesPerRound {
+		for range l.spin.passes(passesPerRound) {
 			if l.tryLock() {
 				work += l.pass(nil, thorough)
 				l.Unlock()

@@ -21,6 +21,10 @@ func (p *patience) reset(most time.Duration) {
 
 func (p *patience) limit() time.Duration { return time.Duration(p.current.Load()) }
 
+// passes returns how many to make without a look at the clock: fewer than usual once spinning has
+// stopped paying, since each may be a system call, on a core that others wait for.
+func (p *patience) passes(usual int) int { return min(usual, int(p.limit()/time.Microsecond)) }
+
 // learn takes the whole length of a wait that ended in sleep.
 func (p *patience) learn(waited time.Duration) {
 	next := max(p.limit()/2, minSpin)

@@ -103,12 +103,6 @@ func (s *Slot) Wake() {
 	p.rouse()
 }
 
-// Urge is Wake for a caller that may not come back soon: the loop serves at once.
-func (s *Slot) Urge() {
-	s.Wake()
-	s.progress.Summon()
-}
-
 // MayPollAlone reports whether a waiter may poll this source instead of making a pass, since
 // nothing else is due, and counts that as done. It runs under the baton.
 func (s *Slot) MayPollAlone() bool {

@@ -27,7 +27,7 @@ var processSpinners atomic.Int32
 // Await waits until c is finished or ctx ends, and reports whether c is. The caller makes
 // passes itself for as long as that pays, and then parks.
 func (p *Progress) Await(ctx context.Context, c *Completion) bool {
-	for range quickPasses {
+	for range p.patience.passes(quickPasses) {
 		if c.Finished() {
 			p.leave()
 			return true
@@ -139,7 +139,7 @@ func (p *Progress) spin(ctx context.Context, c *Completion, done func() bool) (i
 	idleSince = now()
 	for yielded := idleSince; ctx.Err() == nil; {
 		work := 0
-		for range passesPerRound {
+		for range p.patience.passes(passesPerRound) {
 			if work += p.help(c); done() {
 				return idleSince
 			}

@@ -5,6 +5,7 @@ package shm
 import (
 	"errors"
 	"fmt"
+	"github.com/weft/weft/internal/cache"
 
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
@@ -96,7 +97,7 @@ func (r *reader) Next() ([]byte, int, error) {
 
 // ReadBulk implements transport.Reader.
 func (r *reader) ReadBulk(dst []byte) (int, error) {
-	n := copy(dst, r.bulkLeft)
+	n := cache.Copy(dst, r.bulkLeft)
 	if r.bulkLeft = r.bulkLeft[n:]; len(r.bulkLeft) == 0 {
 		r.slots++
 		r.slotsRead.Store(r.slots)

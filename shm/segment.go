@@ -28,6 +28,17 @@ import (
 //	bits 0-13   the frame's length; 0 sends the reader on to the ring's start
 //	bits 14-31  how many bytes of the next bulk slot follow the frame
 //	bits 32-63  the stamp of the record's position, which makes it valid
+//
+// On a CPU that reorders, such as arm64, all rests on the control words and headers being atomic,
+// which Go compiles to store-release and load-acquire, in one order for all:
+//
+//   - A frame and its bulk are written before their header is stored, and read after that is loaded.
+//   - They have been read before the reader stores read or slotsRead, and are overwritten only after the writer loads that.
+//   - A stale word where the next header will be is cleared before the header that leads there is stored.
+//   - One side stores a header or a counter and loads an armed flag; the other stores the flag and loads
+//     that word. Neither load can pass its store, so one of them sees the other's, and no wake-up is lost.
+//
+// On amd64, package cache keeps each of these orders with a barrier of its own.
 const (
 	line       = 64
 	headerSize = 8

@@ -2,18 +2,28 @@
 
 package shm
 
-import "github.com/weft/weft/internal/transport"
+import (
+	"github.com/weft/weft/internal/cache"
+	"github.com/weft/weft/internal/transport"
+	"github.com/weft/weft/wire"
+)
+
+// The writer takes a line from the reader's cache this far ahead of need, so that it does not wait for that.
+const lookAhead = 8 * line
 
 // writer is the one writer of a channel. It trusts the reader's counters only to say when
-// there is room: every position that it writes to comes from its own.
+// there is room: every position that it writes to comes from its own. segment.go argues the order of its stores.
 type writer struct {
 	channel
 	bell doorbell
 
 	position   uint64
 	roomUntil  uint64 // position may advance this far without a look at control
+	clearUntil uint64 // and this far without wrapping either
 	slots      uint64 // written so far
 	slotsFreed uint64 // the value of slots when their pages were last given back
+
+	filler filler
 
 	// What the last refused write needed.
 	needUntil, needSlots uint64
@@ -22,12 +32,19 @@ type writer struct {
 // Send implements transport.Writer.
 func (w *writer) Send(head, body []byte, _ bool) transport.Outcome {
 	length := len(head) + len(body)
-	if !w.reserve(length) {
+	size := recordSize(length)
+	if w.position+size > w.clearUntil && !w.reserve(length) {
 		return transport.Full
 	}
 	frame := w.ring[w.position%ringSize+headerSize:]
-	copy(frame[copy(frame, head):], body)
-	w.publish(length, 0, recordSize(length))
+	if len(head) == wire.EagerHead { // in the words that it was just stored in, or the loads would wait for those
+		le.PutUint32(frame, le.Uint32(head))
+		le.PutUint64(frame[4:], le.Uint64(head[4:]))
+	} else {
+		copy(frame, head)
+	}
+	copy(frame[len(head):], body)
+	w.publish(length, 0, size)
 	return transport.Sent
 }
 
@@ -36,7 +53,7 @@ func (w *writer) Lend(frame, bulk []byte) bool {
 	if w.needSlots = w.slots + 1; !w.hasSlot() || !w.reserve(len(frame)) {
 		return false
 	}
-	copy(w.bulk[w.slots%slotCount][:], bulk)
+	w.filler.fill(w.bulk[w.slots%slotCount][:], bulk)
 	w.slots++
 	copy(w.ring[w.position%ringSize+headerSize:], frame)
 	w.publish(len(frame), len(bulk), recordSize(len(frame)))
@@ -64,6 +81,7 @@ func (w *writer) reserve(frame int) bool {
 	if skip > 0 {
 		w.publish(0, 0, skip)
 	}
+	w.clearUntil = min(w.roomUntil, w.position-w.position%ringSize+ringSize)
 	return true
 }
 
@@ -81,8 +99,11 @@ func (w *writer) publish(frame, bulk int, size uint64) {
 		stale.Store(0)
 	}
 	transport.Writing()
-	w.header(w.position).Store(stamp(w.position)<<32 | uint64(bulk)<<lengthBits | uint64(frame))
-	w.position = next
+	at, ahead := w.position, next+lookAhead
+	if w.position = next; ahead >= w.roomUntil {
+		ahead = at
+	}
+	cache.Publish(w.header(at), stamp(at)<<32|uint64(bulk)<<lengthBits|uint64(frame), &w.ring[ahead%ringSize])
 	w.bell.ringIf(&w.readerArmed)
 }
 

@@ -6,7 +6,19 @@ import "sort"
 // Buffer is a sequence of bytes in one piece or several. The zero value is empty.
 type Buffer struct {
 	flat   []byte
-	pieces layout // nil if flat is all
+	pieces *pieces // nil if flat is all
+}
+
+// pieces keeps a Buffer to four words, which is the most that the compiler passes around in registers.
+type pieces struct{ layout }
+
+func of(l layout) Buffer { return Buffer{pieces: &pieces{l}} }
+
+func (b Buffer) layout() layout {
+	if b.pieces == nil {
+		return nil
+	}
+	return b.pieces.layout
 }
 
 // layout is memory in several pieces.
@@ -73,7 +85,7 @@ func Vector(parts [][]byte) Buffer {
 	case 1:
 		return Bytes(v.parts[0])
 	}
-	return Buffer{pieces: v}
+	return of(v)
 }
 
 type vector struct {

@@ -16,11 +16,11 @@ func (u inUse) size() int    { return u.Span().Len() }
 func (inUse) run(int) []byte { panic(notOnHost) }
 
 // OnGPU describes GPU memory.
-func OnGPU(s device.Span) Buffer { return Buffer{pieces: onGPU{s}} }
+func OnGPU(s device.Span) Buffer { return of(onGPU{s}) }
 
 // Span returns the GPU memory of a buffer that came from OnGPU.
 func (b Buffer) Span() (device.Span, bool) {
-	g, ok := b.pieces.(onGPU)
+	g, ok := b.layout().(onGPU)
 	return g.Span, ok
 }
 
@@ -28,14 +28,14 @@ func (b Buffer) Span() (device.Span, bool) {
 // request must end; finding that out may wait for the device, so the caller holds no lock.
 func (b Buffer) Begin() Buffer {
 	if s, ok := b.Span(); ok {
-		return Buffer{pieces: inUse{s.Begin()}}
+		return of(inUse{s.Begin()})
 	}
 	return b
 }
 
 // Work returns nil unless the buffer is GPU memory from Begin.
 func (b Buffer) Work() *device.Work {
-	u, _ := b.pieces.(inUse)
+	u, _ := b.layout().(inUse)
 	return u.Work
 }
 

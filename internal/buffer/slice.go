@@ -2,13 +2,13 @@ package buffer
 
 // Slice returns n of the buffer's bytes, which it must have, from at on.
 func (b Buffer) Slice(at, n int) Buffer {
-	switch whole := b.pieces.(type) {
+	switch whole := b.layout().(type) {
 	case nil:
 		return Bytes(b.flat[at : at+n : at+n])
 	case onGPU:
 		return OnGPU(whole.Slice(at, n))
 	case *window:
-		return Buffer{pieces: whole.layout}.Slice(whole.at+at, n)
+		return of(whole.layout).Slice(whole.at+at, n)
 	}
 	if n == 0 {
 		return Buffer{}
@@ -16,7 +16,7 @@ func (b Buffer) Slice(at, n int) Buffer {
 	if run := b.Run(at); len(run) >= n {
 		return Bytes(run[:n:n])
 	}
-	return Buffer{pieces: &window{b.pieces, at, n}}
+	return of(&window{b.layout(), at, n})
 }
 
 type window struct {

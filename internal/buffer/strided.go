@@ -14,7 +14,7 @@ func Strided(p []byte, block, stride, count int) (Buffer, error) {
 	case count == 1 || stride == block:
 		return Bytes(p[:block*count]), nil
 	}
-	return Buffer{pieces: &strided{p, block, stride, count}}, nil
+	return of(&strided{p, block, stride, count}), nil
 }
 
 type strided struct {

@@ -132,3 +132,9 @@ type Batcher interface {
 	// Buffered reports whether the next one has been read already. It runs under the baton.
 	Buffered() bool
 }
+
+// Spinner is a lane whose frames appear in memory, so that waiting for one costs no system call.
+type Spinner interface {
+	// NextSoon follows a Next that found nothing, and waits about a microsecond for a frame.
+	NextSoon() (frame []byte, bulk int, err error)
+}

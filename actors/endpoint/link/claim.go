@@ -3,7 +3,6 @@ package link
 import (
 	"context"
 	"errors"
-	"math"
 	"sync/atomic"
 
 	"github.com/weft/weft/internal/buffer"
@@ -24,13 +23,34 @@ func (in Inbox) Claim(ctx context.Context, m Match) (*Message, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	a, status, err := in.startClaim(m, math.MaxInt).awaitClaim(ctx)
+	a, status, err := in.claim(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 	message := &Message{status: status}
 	message.arrival.Store(a)
 	return message, nil
+}
+
+func (in Inbox) claim(ctx context.Context, m Match) (*arrival, Status, error) {
+	progress := in.space.hub.progress
+	progress.Lock()
+	f, tag, payload := in.takeDirect(m, wire.MaxInline)
+	if f == nil {
+		return in.postClaimAndWait(ctx, m)
+	}
+	a := copyArrival(f, tag, payload)
+	progress.Unlock()
+	return a, Status{tag, len(payload), f.link}, nil
+}
+
+// postClaimAndWait is entered with the baton, and releases it.
+func (in Inbox) postClaimAndWait(ctx context.Context, m Match) (*arrival, Status, error) {
+	r := in.borrow(m)
+	r.claims = true
+	in.space.post(r)
+	r.progress.Unlock()
+	return r.awaitClaim(ctx)
 }
 
 func (in Inbox) startClaim(m Match, limit int) *receive {
@@ -122,14 +142,11 @@ func (in Inbox) recvOrClaim(ctx context.Context, buf []byte) (*arrival, Status, 
 	progress := in.space.hub.progress
 	progress.Lock()
 	if buf != nil {
-		if status, ok := in.recvDirect(Match{}, buf); ok {
+		if f, tag, payload := in.takeDirect(Match{}, len(buf)); f != nil {
+			n := copy(buf, payload)
 			progress.Unlock()
-			return nil, status, nil
+			return nil, Status{tag, n, f.link}, nil
 		}
 	}
-	r := in.borrow(Match{})
-	r.claims = true
-	in.space.post(r)
-	progress.Unlock()
-	return r.awaitClaim(ctx)
+	return in.postClaimAndWait(ctx, Match{})
 }

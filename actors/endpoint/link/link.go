@@ -42,6 +42,7 @@ type Link struct {
 	puller   transport.Puller  // nil if its lane is none
 	sharer   transport.Sharer  // likewise
 	batcher  transport.Batcher // likewise
+	spinner  transport.Spinner // likewise
 	device   transport.Direct  // likewise
 
 	// These change under both locks, so either suffices to read them.
@@ -204,6 +205,7 @@ func (l *Link) Attach(wiring Wiring) error {
 	l.puller, _ = l.lane.(transport.Puller)
 	l.sharer, _ = l.lane.(transport.Sharer)
 	l.batcher, _ = l.lane.(transport.Batcher)
+	l.spinner, _ = l.lane.(transport.Spinner)
 	l.device, _ = l.lane.(transport.Direct)
 	l.identity = wiring.Identity
 	l.hub.resting += l.traits.Resting

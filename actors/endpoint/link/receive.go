@@ -47,14 +47,21 @@ func (in Inbox) Recv(ctx context.Context, m Match, buf []byte) (Status, error) {
 	}
 	progress := in.space.hub.progress
 	progress.Lock()
-	if status, ok := in.recvDirect(m, buf); ok {
-		progress.Unlock()
-		return status, nil
+	f, tag, payload := in.takeDirect(m, len(buf))
+	if f == nil {
+		return in.postAndWait(ctx, m, buf)
 	}
+	n := copy(buf, payload)
+	progress.Unlock()
+	return Status{tag, n, f.link}, nil
+}
+
+// postAndWait is entered with the baton, and releases it.
+func (in Inbox) postAndWait(ctx context.Context, m Match, buf []byte) (Status, error) {
 	r := in.borrow(m)
 	r.buf, r.patient = buffer.Bytes(buf), true
 	in.space.post(r)
-	progress.Unlock()
+	r.progress.Unlock()
 	status, err := r.outcome(ctx)
 	r.giveBack()
 	return status, err

@@ -125,7 +125,7 @@ func (f *Flow) sendAtOnce(tag uint64, data []byte) bool {
 	l, price := f.link, credit.Cost(len(data))
 	if f.refusal != nil || !f.backlog.Empty() || len(data) > l.out.limits[cost.Balanced].inline ||
 		!f.balance.Inline(len(data)) || !f.balance.Covers(price) ||
-		!l.writeAtOnce(wire.Eager{Space: f.number, Tag: tag}.Append(l.out.head[:0]), data) {
+		!l.writeAtOnce(wire.Eager{Space: f.number, Tag: tag}.Put((*[wire.EagerHead]byte)(l.out.head[:])), data) {
 		return false
 	}
 	f.balance.Spend(price)
