@@ -59,7 +59,7 @@ func (p *Progress) run(cpus []int, started chan<- error) {
 		}
 		if roams && !displaced && l.waking.Load() > 0 { // whoever has been woken goes first, on this thread
 			goruntime.Gosched()
-			displaced = l.attended.Load()
+			displaced = l.attended.Load() && (l.parked.Load() == 0 || l.spinners.Load() > 0) // nobody would summon it for those asleep
 		}
 		if displaced {
 			l.standBy()

@@ -25,6 +25,13 @@ func (p *patience) limit() time.Duration { return time.Duration(p.current.Load()
 // stopped paying, since each may be a system call, on a core that others wait for.
 func (p *patience) passes(usual int) int { return min(usual, int(p.limit()/time.Microsecond)) }
 
+// paid says that a wait has ended in its spin. Patience that has run low then recovers, though nobody sleeps.
+func (p *patience) paid() {
+	if p.limit() < p.most/4 {
+		p.learn(0)
+	}
+}
+
 // learn takes the whole length of a wait that ended in sleep.
 func (p *patience) learn(waited time.Duration) {
 	next := max(p.limit()/2, minSpin)

@@ -47,6 +47,7 @@ func (p *Progress) awaitSlowly(ctx context.Context, c *Completion) bool {
 		idleSince = p.spin(ctx, c, c.Finished)
 		p.dismiss()
 		if c.Finished() {
+			p.patience.paid()
 			p.leave()
 			return true
 		}
@@ -208,3 +209,6 @@ func (p *Progress) leave() {
 		p.handOver()
 	}
 }
+
+// SpinningPays reports whether waits have lately been short enough to spin through.
+func (p *Progress) SpinningPays() bool { return p.patience.limit() > minSpin }

@@ -5,8 +5,8 @@ package shm
 import (
 	"errors"
 	"fmt"
-	"github.com/weft/weft/internal/cache"
 
+	"github.com/weft/weft/internal/cache"
 	"github.com/weft/weft/internal/transport"
 	"github.com/weft/weft/wire"
 )

@@ -38,7 +38,7 @@ import (
 //   - One side stores a header or a counter and loads an armed flag; the other stores the flag and loads
 //     that word. Neither load can pass its store, so one of them sees the other's, and no wake-up is lost.
 //
-// On amd64, package cache keeps each of these orders with a barrier of its own.
+// On amd64 only a load passes a store, and stores past the cache each other. Package cache has a barrier for both.
 const (
 	line       = 64
 	headerSize = 8

@@ -23,7 +23,7 @@ func (in Inbox) takeDirect(m Match, limit int) (f *Flow, tag uint64, payload []b
 		return nil, 0, nil
 	}
 	frame, bulk, err := l.lane.Next()
-	if frame == nil && err == nil && l.spinner != nil {
+	if frame == nil && err == nil && l.spinner != nil && l.progress.SpinningPays() {
 		frame, bulk, err = l.spinner.NextSoon()
 	}
 	if frame == nil {

@@ -1,6 +1,9 @@
 package link
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // What becomes of requests that wait while their GPU memory is freed, or its device fails.
 
@@ -36,7 +39,7 @@ func (r *receive) bury(ctx context.Context, failure error) {
 	stone.entry.Succeed(&r.entry)
 	r.space.post(stone)
 	stone.follow(ctx)
-	if hub.tombstones = append(hub.tombstones, stone); len(hub.tombstones) > maxTombstones {
+	if hub.tombstones = slices.DeleteFunc(append(hub.tombstones, stone), (*receive).ended); len(hub.tombstones) > maxTombstones {
 		hub.tombstones[0].withdraw(failure)
 		hub.tombstones = hub.tombstones[1:]
 	}
