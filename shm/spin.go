@@ -26,7 +26,7 @@ type habit struct {
 // NextSoon implements transport.Spinner. Unless it reads a stream, it expects that the frame will be
 // answered as the last one was, and has the answer's lines travel to this core meanwhile.
 func (l *lane) NextSoon() ([]byte, int, error) {
-	r, h, written := &l.reader, &l.habit, l.writer.roughPosition()
+	r, h, written := &l.reader, &l.habit, l.roughPosition()
 	if written != h.answered {
 		h.unanswered = 0
 	} else if r.position != h.read {
