@@ -1,4 +1,6 @@
-//go:build linux && (amd64 || arm64) && !weft_portable
+//go:build linux && (amd64 || arm64) && !weft_portable && !softrdma
+
+// With the tag softrdma, wefttest imports this package.
 
 package verbs
 
