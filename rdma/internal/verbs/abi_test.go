@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"fmt"
 	"go/ast"
+	"go/build"
 	"go/importer"
 	"go/parser"
 	"go/token"
@@ -108,6 +109,9 @@ func readABI(t *testing.T, arch string) (files []*ast.File, info *types.Info) {
 	}
 	require.NotEmpty(t, files)
 	info = &types.Info{Defs: map[*ast.Ident]types.Object{}, Types: map[ast.Expr]types.TypeAndValue{}}
+	root, err := exec.CommandContext(t.Context(), "go", "env", "GOROOT").Output() // which -trimpath leaves unknown
+	require.NoError(t, err)
+	build.Default.GOROOT = strings.TrimSpace(string(root))
 	config := types.Config{Importer: importer.ForCompiler(positions, "source", nil)}
 	_, err = config.Check("verbs", positions, files, info)
 	require.NoError(t, err)
