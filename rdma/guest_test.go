@@ -5,6 +5,7 @@ package rdma_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"syscall"
 	"testing"
 	"time"
@@ -31,10 +32,29 @@ func portDown(t *testing.T, device int32) (up func()) {
 func limitLockedMemory(t *testing.T, bytes uint64) {
 	t.Helper()
 	const nobody = 65534
+	if os.Getenv(aloneVariable) == "" {
+		runAlone(t)
+	}
 	setLockedMemoryLimit(t, bytes)
 	require.NoError(t, os.Chmod("/dev/infiniband/uverbs1", 0o666)) //nolint:gosec // as udev would
 	require.NoError(t, syscall.Seteuid(nobody))
 	t.Cleanup(func() { require.NoError(t, syscall.Seteuid(0)) })
+}
+
+const aloneVariable = "RDMATEST_ALONE"
+
+// runAlone leaves the test to a process of its own. A change of user gives each thread its own
+// credentials for good, and the kernel then refuses verbs from all but the thread that opened the device.
+func runAlone(t *testing.T) {
+	t.Helper()
+	binary, err := os.Executable()
+	require.NoError(t, err)
+	again := exec.CommandContext(t.Context(), binary, "-test.v", "-test.run", "^"+t.Name()+"$")
+	again.Env = append(os.Environ(), aloneVariable+"=1")
+	printed, err := again.CombinedOutput()
+	require.NoError(t, err, "%s", printed)
+	require.Contains(t, string(printed), "--- PASS: "+t.Name())
+	t.Skip("it has passed in a process of its own")
 }
 
 func TestTheDevicesCountTheBytes(t *testing.T) {

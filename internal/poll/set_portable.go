@@ -8,10 +8,13 @@ import (
 )
 
 // Set holds no descriptors here: portable lanes have goroutines that wake their host.
-type Set struct{ bell chan struct{} }
+type Set struct {
+	bell  chan struct{}
+	alarm *time.Timer
+}
 
 // Open makes an empty set.
-func Open() (*Set, error) { return &Set{bell: make(chan struct{}, 1)}, nil }
+func Open() (*Set, error) { return &Set{make(chan struct{}, 1), time.NewTimer(0)}, nil }
 
 // Watch fails.
 func (*Set) Watch(int, Token, bool, bool) error { return errors.ErrUnsupported }
@@ -27,9 +30,11 @@ func (s *Set) Sleep() { <-s.bell }
 
 // Nap waits for d or until Interrupt is called.
 func (s *Set) Nap(d time.Duration) {
+	s.alarm.Reset(d)
+	defer s.alarm.Stop()
 	select {
 	case <-s.bell:
-	case <-time.After(d):
+	case <-s.alarm.C:
 	}
 }
 
