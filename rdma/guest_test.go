@@ -36,7 +36,7 @@ func limitLockedMemory(t *testing.T, bytes uint64) {
 		runAlone(t)
 	}
 	setLockedMemoryLimit(t, bytes)
-	require.NoError(t, os.Chmod("/dev/infiniband/uverbs1", 0o666)) //nolint:gosec // as udev would
+	require.NoError(t, os.Chmod("/dev/infiniband/uverbs1", 0o666)) // as udev would
 	require.NoError(t, syscall.Seteuid(nobody))
 	t.Cleanup(func() { require.NoError(t, syscall.Seteuid(0)) })
 }
