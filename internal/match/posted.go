@@ -36,20 +36,17 @@ func (p *Posted[T]) Find(peer Peer, tag uint64) *Entry[T] {
 			return e
 		}
 	}
-	for e := p.q.fresh; e != nil; e = p.q.fresh {
+	for e := p.q.fresh; e != nil; e = p.q.passOver(e, p.file) {
 		if (Pattern{e.Peer, e.Tag, e.Mask}).accepts(peer, tag) {
 			return e
 		}
-		p.passOver(e)
 	}
 	return nil
 }
 
 // Oldest returns the oldest receive that names peer, which may be AnyPeer, or nil.
 func (p *Posted[T]) Oldest(peer Peer) *Entry[T] {
-	for p.q.fresh != nil {
-		p.passOver(p.q.fresh)
-	}
+	p.q.indexUpTo(nil, p.file)
 	return p.q.index[peerReceives][key{peer: peer}]
 }
 
@@ -66,11 +63,6 @@ func (p *Posted[T]) findIndexed(peer Peer, tag uint64) (best *Entry[T]) {
 		}
 	}
 	return best
-}
-
-func (p *Posted[T]) passOver(e *Entry[T]) {
-	p.q.fresh = p.q.after(e)
-	p.file(e)
 }
 
 func (p *Posted[T]) file(e *Entry[T]) {

@@ -7,6 +7,9 @@ const (
 
 	// Go's maps never shrink, so an index that grew past this is dropped once it is empty.
 	largeIndex = 1024
+
+	// Indexing an entry costs about as much as passing over it this often.
+	passesBeforeIndex = 8
 )
 
 // Entry is a receive's or an arrival's place in a Table. It lives inside its Item.
@@ -16,9 +19,10 @@ type Entry[T any] struct {
 	Tag  uint64
 	Mask uint64 // of a receive: the bits of Tag that must agree
 
-	age   uint64 // lower is older; 0 until first queued
-	filed uint8  // one bit for each bucket that holds the entry
-	links [buckets + 1]struct{ prev, next *Entry[T] }
+	age    uint64 // lower is older; 0 until first queued
+	filed  uint8  // one bit for each bucket that holds the entry
+	passed uint8  // by so many searches
+	links  [buckets + 1]struct{ prev, next *Entry[T] }
 }
 
 // Queued reports whether the entry is in a table.
@@ -37,8 +41,8 @@ type key struct {
 
 // queue holds entries by age. Each list is a ring, sorted by age and named by its oldest entry.
 //
-// Only the entries that some search has passed over are indexed, so traffic that matches in
-// order never touches a map, and no entry is passed over twice.
+// Only the entries that several searches have passed over are indexed, so traffic that matches
+// nearly in order never touches a map, and no entry is passed over more often than that.
 type queue[T any] struct {
 	oldest  *Entry[T]
 	fresh   *Entry[T] // the oldest entry not indexed; none after it is either
@@ -67,7 +71,23 @@ func (q *queue[T]) push(e *Entry[T]) (mustFile bool) {
 func (q *queue[T]) stamp(e *Entry[T]) {
 	if e.age == 0 {
 		q.clock++
-		e.age = q.clock
+		e.age, e.passed = q.clock, 0
+	}
+}
+
+// passOver counts a search that e, which is not indexed, does not satisfy. It returns the next entry.
+func (q *queue[T]) passOver(e *Entry[T], file func(*Entry[T])) *Entry[T] {
+	next := q.after(e)
+	if e.passed++; e.passed >= passesBeforeIndex {
+		q.indexUpTo(next, file)
+	}
+	return next
+}
+
+// indexUpTo indexes the entries that are older than end, or all if that is nil.
+func (q *queue[T]) indexUpTo(end *Entry[T], file func(*Entry[T])) {
+	for ; q.fresh != end; q.fresh = q.after(q.fresh) {
+		file(q.fresh)
 	}
 }
 

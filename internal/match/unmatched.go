@@ -36,12 +36,10 @@ func (u *Unmatched[T]) Find(p Pattern) *Entry[T] {
 			return e
 		}
 	}
-	for e := u.q.fresh; e != nil; e = u.q.fresh {
+	for e := u.q.fresh; e != nil; e = u.q.passOver(e, u.file) {
 		if p.accepts(e.Peer, e.Tag) {
 			return e
 		}
-		u.q.fresh = u.q.after(e)
-		u.file(e)
 	}
 	return nil
 }

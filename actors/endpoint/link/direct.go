@@ -18,7 +18,7 @@ func (in Inbox) takeDirect(m Match, limit int) (f *Flow, tag uint64, payload []b
 	} else if l, _ = space.hub.progress.OnlyActive().(*Link); l == nil {
 		return nil, 0, nil
 	}
-	if !l.slot.MayPollAlone() || l.landing.left > 0 || l.needsPush.Load() || l.in.gpuPuts != nil ||
+	if l.progress.Crowded() || !l.slot.MayPollAlone() || l.landing.left > 0 || l.needsPush.Load() || l.in.gpuPuts != nil ||
 		space.unmatched.Len() > 0 && space.unmatched.Find(match.Pattern{Peer: from, Tag: m.Tag, Mask: m.Mask}) != nil {
 		return nil, 0, nil
 	}
@@ -46,6 +46,8 @@ func (in Inbox) takeDirect(m Match, limit int) (f *Flow, tag uint64, payload []b
 	}
 	if err := l.dispatch(frame, bulk); err != nil { // all but the plain case
 		l.broke(violation(err))
+	} else if l.progress.Crowded() { // it was for another caller, and so may those behind it be
+		l.Poll(nil)
 	}
 	return nil, 0, nil
 }
