@@ -13,6 +13,7 @@ type descriptors interface {
 	Forget(fd int)
 	Ready() []poll.Token
 	Sleep()
+	Rise()
 	Nap(d time.Duration)
 	Interrupt()
 	Close()
@@ -25,6 +26,7 @@ func (noDescriptors) Watch(int, poll.Token, bool, bool) error { return errors.Er
 func (noDescriptors) Forget(int)                              {}
 func (noDescriptors) Ready() []poll.Token                     { return nil }
 func (noDescriptors) Sleep()                                  {}
+func (noDescriptors) Rise()                                   {}
 func (noDescriptors) Nap(time.Duration)                       {}
 func (noDescriptors) Interrupt()                              {}
 func (noDescriptors) Close()                                  {}

@@ -29,6 +29,9 @@ const (
 // loop is the progress loop's own state.
 type loop struct {
 	*Progress
+	// Waking a locked goroutine, and then the one that it readies, takes three more thread
+	// switches than waking a free one. So unless asked to stay, the loop leaves its thread to rest.
+	roams     bool
 	spin      patience
 	handBacks int
 }
@@ -44,20 +47,17 @@ func (p *Progress) run(cpus []int, started chan<- error) {
 	}
 	started <- nil
 
-	l := loop{Progress: p}
+	l := loop{Progress: p, roams: !p.pinned && len(cpus) == 0}
 	l.spin.reset(maxLoopSpin)
 	if p.pinned {
 		l.spin.reset(maxPinnedSpin)
 	}
-	// Waking a locked goroutine, and then the one that it readies, takes three more thread
-	// switches than waking a free one. So unless asked to stay, the loop leaves its thread to rest.
-	roams := !p.pinned && len(cpus) == 0
 	for !p.stopping.Load() {
 		idleSince, displaced := l.serve()
-		if roams {
+		if l.roams {
 			goruntime.UnlockOSThread()
 		}
-		if roams && !displaced && l.waking.Load() > 0 { // whoever has been woken goes first, on this thread
+		if l.roams && !displaced && l.waking.Load() > 0 { // whoever has been woken goes first, on this thread
 			goruntime.Gosched()
 			displaced = l.attended.Load() && (l.parked.Load() == 0 || l.spinners.Load() > 0) // nobody would summon it for those asleep
 		}
@@ -66,7 +66,7 @@ func (p *Progress) run(cpus []int, started chan<- error) {
 		} else {
 			l.sleep(idleSince)
 		}
-		if roams {
+		if l.roams {
 			goruntime.LockOSThread()
 		}
 	}
@@ -156,12 +156,30 @@ func (l *loop) sleep(idleSince time.Duration) {
 		l.rough.Store(0)
 		l.fds.Sleep()
 		slept := now() - idleSince
+		l.guess()
+		l.fds.Rise()
 		l.spin.learn(slept)
 		if slept > standByInterval {
 			l.handBacks = 0
 		}
 	}
 	l.duty.Store(serving)
+}
+
+// guess polls the source that was last active, before any system call has said which is ready.
+// After a long sleep the caches are cold, and those calls take longer than the message does.
+func (l *loop) guess() {
+	l.duty.Store(serving)
+	l.Lock()
+	if l.latest != nil {
+		l.latest.Activate()
+		l.unchecked = 0 // serve checks next
+		l.pass(nil, false)
+	}
+	l.Unlock()
+	if l.roams && l.waking.Load() > 0 {
+		goruntime.Gosched()
+	}
 }
 
 // rouse ends the loop's sleep, since a source is no longer armed.

@@ -23,8 +23,10 @@ type Progress struct {
 	slots     map[poll.Token]*Slot
 	lastToken poll.Token
 	active    []*Slot // polled in each pass; all others are armed
+	latest    *Slot   // to have become active
 	turn      int     // where in active the next pass starts
 	unchecked int     // polling done since the descriptors were last checked
+	haste     int     // by which the next check comes early
 
 	wakeMu    sync.Mutex
 	woken     []*Slot

@@ -36,7 +36,7 @@ type Slot struct {
 // The cost of polling, in units of one look at shared memory.
 const (
 	syscallCost = 16
-	// The descriptors are checked, and armed lanes noticed, after this much polling.
+	// The descriptors are checked, and armed lanes noticed, after this much polling at most.
 	checkEvery = 512
 	// A source is armed, and no longer polled, after this much polling without work for it.
 	linger = 1 << 16
@@ -65,6 +65,9 @@ func (s *Slot) Remove() {
 	}
 	s.removed = true // a pass may be under way, so the next one drops it from active
 	delete(s.progress.slots, s.token)
+	if s.progress.latest == s {
+		s.progress.latest = nil
+	}
 	if s.fd >= 0 {
 		s.progress.fds.Forget(s.fd)
 	}
@@ -85,7 +88,7 @@ func (s *Slot) Activate() {
 	if s.active || s.removed {
 		return
 	}
-	s.active = true
+	s.active, s.progress.latest = true, s
 	s.progress.active = append(s.progress.active, s)
 	s.progress.rouse()
 }
@@ -107,7 +110,7 @@ func (s *Slot) Wake() {
 // nothing else is due, and counts that as done. It runs under the baton.
 func (s *Slot) MayPollAlone() bool {
 	p := s.progress
-	if !s.active || s.removed || p.unchecked >= checkEvery || !p.attended.Load() || p.unfinished.Load() ||
+	if !s.active || s.removed || p.checkIsDue() || !p.attended.Load() || p.unfinished.Load() ||
 		p.handBack.Load() && p.parked.Load() > 0 ||
 		len(p.active) > 1 && p.parked.Load() > 0 {
 		return false
@@ -133,8 +136,10 @@ func (p *Progress) pass(until *Completion, thorough bool) (work int) {
 	if p.haveWoken.Load() {
 		p.activateWoken()
 	}
-	if thorough || p.unchecked >= checkEvery || len(p.active) == 0 {
+	if thorough || len(p.active) == 0 {
 		p.checkDescriptors()
+	} else if p.checkIsDue() {
+		p.checkAmidPolling()
 	}
 	for left := len(p.active); left > 0 && len(p.active) > 0; left-- {
 		if p.turn >= len(p.active) {
@@ -192,6 +197,19 @@ func (p *Progress) activateWoken() {
 	clear(p.woken)
 	p.woken = p.woken[:0]
 	p.haveWoken.Store(false)
+}
+
+func (p *Progress) checkIsDue() bool { return p.unchecked+p.haste >= checkEvery }
+
+// checkAmidPolling has the next checks come sooner if an armed lane had work, since traffic that
+// moves from peer to peer is then being looked for in the wrong place.
+func (p *Progress) checkAmidPolling() {
+	polled := len(p.active)
+	if p.checkDescriptors(); len(p.active) > polled {
+		p.haste = checkEvery - syscallCost
+	} else {
+		p.haste = max(p.haste-(checkEvery-p.haste)/8, 0)
+	}
 }
 
 func (p *Progress) checkDescriptors() {

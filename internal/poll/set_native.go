@@ -18,18 +18,20 @@ const batch = 64
 
 // Set is an epoll set that can be polled without Go's netpoller and slept on through it.
 //
-// The netpoller watches only a gate, which holds the set just while Sleep lasts. Otherwise
+// The netpoller watches only a gate, which holds the set just from Sleep to Rise. Otherwise
 // each packet for a spinning goroutine would also wake one of Go's idle threads.
 type Set struct {
 	lanes  int // the epoll set itself
 	events [batch]unix.EpollEvent
 	tokens [batch]Token
 
-	gate       *os.File
-	gateFD     int
-	gateConn   syscall.RawConn
-	gateOpened func(uintptr) bool
-	holding    bool // the gate holds lanes
+	gate     *os.File
+	gateFD   int
+	gateConn syscall.RawConn
+	holding  bool // the gate holds lanes
+	slept    bool // the last Sleep found nothing in the gate, and went to the netpoller
+
+	napOver, sleepOver func(uintptr) bool // made once, since each method value is an allocation
 
 	mu   sync.RWMutex // keeps Interrupt from a closed descriptor
 	bell int
@@ -56,7 +58,8 @@ func (s *Set) open() (err error) {
 		return err
 	}
 	err = unix.SetNonblock(s.gateFD, true) // which makes NewFile use the netpoller
-	s.gate, s.gateOpened = os.NewFile(uintptr(s.gateFD), "weft-progress"), s.checkGate
+	s.gate = os.NewFile(uintptr(s.gateFD), "weft-progress")
+	s.napOver, s.sleepOver = s.checkGate, s.checkGateOnce
 	if err != nil {
 		return err
 	}
@@ -93,16 +96,26 @@ func (s *Set) Ready() []Token {
 	return s.tokens[:n]
 }
 
-// Sleep waits until a descriptor is ready or Interrupt is called. Only one goroutine sleeps or naps.
+// Sleep waits until a descriptor is ready or Interrupt is called, and rarely for less. Rise must
+// follow. Only one goroutine sleeps or naps.
 func (s *Set) Sleep() {
 	s.hold(true)
-	s.wait(time.Time{})
+	s.slept = false
+	s.wait(time.Time{}, s.sleepOver)
+}
+
+// Rise makes the system call that ends a Sleep, which urgent work need not wait for. It forgets
+// the interrupts so far.
+func (s *Set) Rise() {
+	if s.slept {
+		s.checkGate(0)
+	}
 }
 
 // Nap waits for d or until Interrupt is called, whatever the descriptors do.
 func (s *Set) Nap(d time.Duration) {
 	s.hold(false)
-	s.wait(time.Now().Add(d))
+	s.wait(time.Now().Add(d), s.napOver)
 }
 
 // Interrupt ends the present or the next Sleep or Nap.
@@ -142,9 +155,17 @@ func (s *Set) hold(lanes bool) {
 	s.holding = lanes
 }
 
-func (s *Set) wait(deadline time.Time) {
+func (s *Set) wait(deadline time.Time, over func(uintptr) bool) {
 	_ = s.gate.SetReadDeadline(deadline)
-	_ = s.gateConn.Read(s.gateOpened) // its one error is the deadline
+	_ = s.gateConn.Read(over) // its one error is the deadline
+}
+
+func (s *Set) checkGateOnce(gate uintptr) bool {
+	if s.slept || s.checkGate(gate) {
+		return true
+	}
+	s.slept = true
+	return false
 }
 
 func (s *Set) checkGate(uintptr) bool {

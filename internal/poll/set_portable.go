@@ -28,6 +28,9 @@ func (*Set) Ready() []Token { return nil }
 // Sleep waits until Interrupt is called.
 func (s *Set) Sleep() { <-s.bell }
 
+// Rise does nothing.
+func (*Set) Rise() {}
+
 // Nap waits for d or until Interrupt is called.
 func (s *Set) Nap(d time.Duration) {
 	s.alarm.Reset(d)
