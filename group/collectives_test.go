@@ -1,8 +1,10 @@
 package group_test
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -34,6 +36,29 @@ func TestFloatSumsHaveTheSameBitsEverywhereAndEveryTime(t *testing.T) {
 			})
 		}
 	}
+}
+
+// Small plain buffers take a shorter way through weft than those in pieces, and each rank may bring either.
+func TestRanksMayMixPlainBuffersAndPieces(t *testing.T) {
+	appendDigits := group.NewOp("append", func(dst, a, b []int64) {
+		for i := range dst {
+			dst[i], _ = strconv.ParseInt(fmt.Sprint(a[i])+fmt.Sprint(b[i]), 10, 64)
+		}
+	})
+	runJob(t, 8, func(r *rank) {
+		for _, n := range []int{2, 1024, 1025} {
+			for _, inPieces := range []bool{false, r.Rank()%3 == 0, true} {
+				values := slices.Repeat([]int64{int64(r.Rank() + 1)}, n)
+				memory := group.AsBytes(values)
+				buf := weft.Bytes(memory)
+				if inPieces {
+					buf = weft.Vector(memory[:8], memory[8:])
+				}
+				require.NoError(r.t, group.StartAllReduce(r.ctx, r.Group, buf, buf, group.Int64, appendDigits).Wait())
+				require.Equal(r.t, slices.Repeat([]int64{12345678}, n), values)
+			}
+		}
+	})
 }
 
 func TestHalfPrecisionIsReducedAsSuch(t *testing.T) {

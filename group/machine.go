@@ -29,6 +29,7 @@ type machine struct {
 	group    *Group
 	plan     plan.Run
 	piece    int
+	pairsOff bool    // the ranks are on one host, and a power of two of them
 	routes   []route // by rank, from first use on
 	expected weft.Match
 	board    board
@@ -51,12 +52,22 @@ func (m *machine) open(g *Group) {
 	m.expected = weft.Masked(g.inbox.lease(), leaseMask)
 	if g.topology.Hosts() > 1 {
 		m.piece = remotePiece
+	} else {
+		m.pairsOff = g.Size() > 1 && bits.OnesCount(uint(g.Size())) == 1
 	}
 }
 
 func (m *machine) run(c *call) {
+	if m.seq, m.tag, m.err = c.Seq, c.tag(), nil; m.isShort(c) {
+		m.runShort(c.dst.Bytes(), c.src.Bytes())
+	} else {
+		m.runPlan(c)
+	}
+}
+
+func (m *machine) runPlan(c *call) {
 	m.use(c.dst, c.src)
-	m.seq, m.tag, m.err = c.Seq, c.tag(), m.group.turn.caller.Err()
+	m.err = m.group.turn.caller.Err()
 	m.plan.Ordered = c.op.custom != nil
 	m.setUnit(m.unit)
 	var device *device.Device
@@ -192,7 +203,7 @@ func (m *machine) room(s plan.Span, stage int) []byte {
 		return nil
 	case m.areas[s.Area] != nil:
 	case s.Area == plan.Scratch:
-		m.areas[s.Area] = make([]byte, plan.ScratchPieces*m.piece)
+		m.makeScratch()
 	default:
 		if cap(m.stages[stage]) < m.piece {
 			m.stages[stage] = make([]byte, m.piece)
@@ -201,6 +212,8 @@ func (m *machine) room(s plan.Span, stage int) []byte {
 	}
 	return m.areas[s.Area][s.At*m.unit:][:s.Len*m.unit]
 }
+
+func (m *machine) makeScratch() { m.areas[plan.Scratch] = make([]byte, plan.ScratchPieces*m.piece) }
 
 func (m *machine) staged(s plan.Span) bool { return s.Len > 0 && m.areas[s.Area] == nil }
 

@@ -11,22 +11,10 @@ func (r *Run) Barrier() { r.AllReduce(0) }
 // AllReduce leaves the reduction of all Sources in every Result, to the same bits.
 func (r *Run) AllReduce(n int) {
 	in, out := Span{Source, 0, n}, Span{Result, 0, n}
-	switch size := r.size(); {
-	case n <= min(r.Small, r.Piece) && size > 1 && size&(size-1) == 0 && r.Topology.Hosts() == 1:
-		r.doubling(n)
-	case r.HasBoard && r.UsesBoard(n):
+	if r.HasBoard && r.UsesBoard(n) {
 		r.allReduceOnBoard(in, out)
-	default:
+	} else {
 		r.allReduce(in, out)
-	}
-}
-
-// doubling takes the steps that allReduce would, without its layers: within a host they cost as much as a message.
-func (r *Run) doubling(n int) {
-	in, out := Span{Source, 0, n}, Span{Result, 0, n}
-	for bit := 1; bit < r.size(); bit, in = 2*bit, out {
-		r.Machine.Exchange(r.Rank^bit, in, r.Rank^bit, r.incoming(n))
-		r.absorb(out, in, r.Rank&bit == 0)
 	}
 }
 
