@@ -15,20 +15,49 @@ const (
 	headStart = 32
 	// Traffic counts as a stream once the reader has caught up so often with nothing written in between.
 	streamAfter = 3
+
+	// A look for a reply that cannot be there yet only takes its line from the peer, who must get it back to write.
+	// So a reader whose first look has been in vain so often in a row stays away for a few pauses,
+	// but for one look in each recheckAfter.
+	tooEarlyAfter = 8
+	replyDelay    = 2
+	recheckAfter  = 64
 )
 
 // habit is what the lane's traffic has lately been like. The baton guards it.
 type habit struct {
 	read, answered uint64 // the reader's and the writer's position at the last wait
 	unanswered     uint64 // waits since the writer last moved
+	early          uint64 // first looks after a write, in a row, that were in vain or put off
 }
 
-// NextSoon implements transport.Spinner. Unless it reads a stream, it expects that the frame will be
-// answered as the last one was, and has the answer's lines travel to this core meanwhile.
+// NextSoon implements transport.Spinner.
 func (l *lane) NextSoon() ([]byte, int, error) {
+	h := &l.habit
+	putOff := h.early >= tooEarlyAfter && h.early%recheckAfter != 0 && l.roughPosition() != h.answered
+	if putOff {
+		cache.Pause(replyDelay)
+	}
+	frame, bulk, err := l.reader.Next()
+	switch {
+	case frame == nil && err == nil:
+		return l.await()
+	case putOff:
+		h.answered = l.roughPosition()
+		h.early++
+	default:
+		h.early = 0
+	}
+	return frame, bulk, err
+}
+
+// await follows a look in vain. Unless it reads a stream, it expects that the frame will be
+// answered as the last one was, and has the answer's lines travel to this core meanwhile.
+func (l *lane) await() ([]byte, int, error) {
 	r, h, written := &l.reader, &l.habit, l.roughPosition()
 	if written != h.answered {
 		h.unanswered = 0
+		h.early++
 	} else if r.position != h.read {
 		h.unanswered++
 	}

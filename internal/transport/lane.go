@@ -135,6 +135,6 @@ type Batcher interface {
 
 // Spinner is a lane whose frames appear in memory, so that waiting for one costs no system call.
 type Spinner interface {
-	// NextSoon follows a Next that found nothing, and waits a microsecond or two for a frame.
+	// NextSoon is a Next that waits a microsecond or two for a frame.
 	NextSoon() (frame []byte, bulk int, err error)
 }

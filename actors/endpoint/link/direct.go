@@ -22,9 +22,13 @@ func (in Inbox) takeDirect(m Match, limit int) (f *Flow, tag uint64, payload []b
 		space.unmatched.Len() > 0 && space.unmatched.Find(match.Pattern{Peer: from, Tag: m.Tag, Mask: m.Mask}) != nil {
 		return nil, 0, nil
 	}
-	frame, bulk, err := l.lane.Next()
-	if frame == nil && err == nil && l.spinner != nil && l.progress.SpinningPays() {
+	var frame []byte
+	var bulk int
+	var err error
+	if l.spinner != nil && l.progress.SpinningPays() {
 		frame, bulk, err = l.spinner.NextSoon()
+	} else {
+		frame, bulk, err = l.lane.Next()
 	}
 	if frame == nil {
 		if err != nil {
