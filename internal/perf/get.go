@@ -44,25 +44,29 @@ func getMany(ctx context.Context, l *leader) error {
 	if err != nil {
 		return err
 	}
-	inboxes := [][]byte{l.inbox}
+	inboxes := []weft.Buffer{weft.Bytes(l.inbox)}
 	for len(inboxes) < getsAtOnce(l.row.Size) {
 		inbox, err := l.newInbox(l.row.Size)
 		if err != nil {
 			return err
 		}
-		inboxes = append(inboxes, inbox)
+		inboxes = append(inboxes, weft.Bytes(inbox))
 	}
+	return l.getInWindows(ctx, key, inboxes, func(inbox weft.Buffer) { l.check(inbox.Bytes()) })
+}
+
+// getInWindows has a get under way into each inbox at once.
+func (l *leader) getInWindows(ctx context.Context, key weft.Key, inboxes []weft.Buffer, check func(weft.Buffer)) error {
 	var requests [maxWindow]*weft.Request
 	return l.eachBatch(ctx, func(count int) (failure error) {
 		for ; count > 0 && failure == nil; count -= len(inboxes) {
 			window := inboxes[:min(count, len(inboxes))]
 			for i, inbox := range window {
-				requests[i] = l.peer.StartGet(ctx, key, l.nextOffset(), weft.Bytes(inbox))
+				requests[i] = l.peer.StartGet(ctx, key, l.nextOffset(), inbox)
 			}
 			for i, inbox := range window {
-				_, err := requests[i].Wait()
-				failure = cmp.Or(failure, err)
-				l.check(inbox)
+				failure = cmp.Or(failure, wait(requests[i]))
+				check(inbox)
 			}
 		}
 		return failure

@@ -1,7 +1,6 @@
 package perf
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/weft/weft"
@@ -75,18 +74,5 @@ func getManyToGPU(ctx context.Context, l *leader) error {
 		}
 		inboxes = append(inboxes, inbox)
 	}
-	var requests [maxWindow]*weft.Request
-	return l.eachBatch(ctx, func(count int) (failure error) {
-		for ; count > 0 && failure == nil; count -= len(inboxes) {
-			window := inboxes[:min(count, len(inboxes))]
-			for i, inbox := range window {
-				requests[i] = l.peer.StartGet(ctx, key, l.nextOffset(), inbox)
-			}
-			for i, inbox := range window {
-				failure = cmp.Or(failure, wait(requests[i]))
-				l.checkOnGPU(inbox, l.row.Size)
-			}
-		}
-		return failure
-	})
+	return l.getInWindows(ctx, key, inboxes, func(inbox weft.Buffer) { l.checkOnGPU(inbox, l.row.Size) })
 }
