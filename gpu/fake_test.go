@@ -17,6 +17,13 @@ import (
 
 // What only the fake can be made to do, or can count.
 
+func TestTheProgramsContextReachesTheDriverThoughTheDeviceIsOpen(t *testing.T) {
+	onFake(t, oneRow, fake.Model{}, func(t *testing.T, g rig) {
+		_, err := gpu.Open(g.Info().Name, gpu.InContext(0xc0))
+		require.ErrorContains(t, err, "no context 0xc0")
+	})
+}
+
 func TestStalledStreamHoldsOnlyItsOwnRequests(t *testing.T) {
 	onFake(t, everyRow, fake.Model{}, func(t *testing.T, g rig) {
 		a, b := wefttest.Pair(t)

@@ -139,7 +139,10 @@ func (b *Backend) Locate(address uintptr) (int, error) {
 }
 
 // Open implements device.Backend.
-func (b *Backend) Open(index int, _ uintptr) (device.Driver, error) {
+func (b *Backend) Open(index int, context uintptr) (device.Driver, error) {
+	if context != 0 {
+		return nil, fmt.Errorf("there is no context %#x", context)
+	}
 	if index < 0 || index >= devices {
 		return nil, fmt.Errorf("there is no device %d", index)
 	}
