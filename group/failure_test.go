@@ -145,6 +145,29 @@ func TestAContextThatEndsNamesTheAbsentAndFailsEveryRank(t *testing.T) {
 	})
 }
 
+func TestARankThatComesWithAnEndedContextBlamesNobodyWhoWaits(t *testing.T) {
+	wefttest.Guard(t)
+	const rollCall = 200 * time.Millisecond // which a rank may miss on a slow machine
+	waits := make(chan struct{})
+	runJob(t, 2, func(r *rank) {
+		require.NoError(r.t, r.Barrier(r.ctx))
+		if r.Rank() == 1 {
+			request := group.StartBarrier(r.ctx, r.Group)
+			wefttest.Until(func() bool { return r.isIn("collective 2") })
+			close(waits)
+			require.ErrorIs(r.t, request.Wait(), group.ErrFailed)
+			return
+		}
+		<-waits
+		ended, cancel := context.WithCancel(r.ctx)
+		cancel()
+		began := time.Now()
+		if absent := absentRanks(r.t, r.Barrier(ended)); time.Since(began) < rollCall {
+			require.Empty(r.t, absent)
+		}
+	})
+}
+
 // isIn reports whether the group says that it is in something.
 func (r *rank) isIn(what string) bool {
 	return slices.ContainsFunc(r.worker.Stats().Spaces, func(s weft.SpaceStats) bool { return strings.Contains(s.Activity, ": in "+what) })

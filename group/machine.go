@@ -58,7 +58,7 @@ func (m *machine) open(g *Group) {
 }
 
 func (m *machine) run(c *call) {
-	if m.seq, m.tag, m.err = c.Seq, c.tag(), nil; m.isShort(c) {
+	if m.seq, m.tag, m.err = c.Seq, c.tag(), m.group.turn.caller.Err(); m.err == nil && m.isShort(c) {
 		m.runShort(c.dst.Bytes(), c.src.Bytes())
 	} else {
 		m.runPlan(c)
@@ -67,7 +67,6 @@ func (m *machine) run(c *call) {
 
 func (m *machine) runPlan(c *call) {
 	m.use(c.dst, c.src)
-	m.err = m.group.turn.caller.Err()
 	m.plan.Ordered = c.op.custom != nil
 	m.setUnit(m.unit)
 	var device *device.Device
@@ -188,52 +187,4 @@ func (m *machine) route(rank int) *route {
 		*r, m.err = m.group.connect(rank)
 	}
 	return r
-}
-
-// use gives the memory of the collective that is to run.
-func (m *machine) use(dst, src weft.Buffer) {
-	m.buffers[plan.Source], m.buffers[plan.Result] = src, dst
-	m.areas[plan.Source], m.areas[plan.Result] = src.Bytes(), dst.Bytes()
-}
-
-// room returns a span's own memory, or else a stage for it.
-func (m *machine) room(s plan.Span, stage int) []byte {
-	switch {
-	case s.Len == 0:
-		return nil
-	case m.areas[s.Area] != nil:
-	case s.Area == plan.Scratch:
-		m.makeScratch()
-	default:
-		if cap(m.stages[stage]) < m.piece {
-			m.stages[stage] = make([]byte, m.piece)
-		}
-		return m.stages[stage][:s.Len*m.unit]
-	}
-	return m.areas[s.Area][s.At*m.unit:][:s.Len*m.unit]
-}
-
-func (m *machine) makeScratch() { m.areas[plan.Scratch] = make([]byte, plan.ScratchPieces*m.piece) }
-
-func (m *machine) staged(s plan.Span) bool { return s.Len > 0 && m.areas[s.Area] == nil }
-
-func (m *machine) read(s plan.Span, stage int) []byte {
-	memory := m.room(s, stage)
-	if m.staged(s) {
-		m.check(m.buffers[s.Area].ReadAt(memory, int64(s.At*m.unit)))
-	}
-	return memory
-}
-
-// write puts what room returned in its place.
-func (m *machine) write(s plan.Span, memory []byte) {
-	if m.staged(s) {
-		m.check(m.buffers[s.Area].WriteAt(memory, int64(s.At*m.unit)))
-	}
-}
-
-func (m *machine) check(_ int, err error) {
-	if err != nil { // only a GPU's buffer can fail
-		m.err = m.group.gpuFailed(err)
-	}
 }
