@@ -104,12 +104,13 @@ func (s *Set) Sleep() {
 	s.wait(time.Time{}, s.sleepOver)
 }
 
-// Rise makes the system call that ends a Sleep, which urgent work need not wait for. It forgets
+// Rise makes the system calls that end a Sleep, which urgent work need not wait for. It forgets
 // the interrupts so far.
 func (s *Set) Rise() {
 	if s.slept {
 		s.checkGate(0)
 	}
+	s.hold(false) // the gate has not let go if the descriptor was read meanwhile
 }
 
 // Nap waits for d or until Interrupt is called, whatever the descriptors do.
