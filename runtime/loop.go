@@ -166,7 +166,7 @@ func (l *loop) sleep(idleSince time.Duration) {
 	l.duty.Store(serving)
 }
 
-// guess polls the source that was last active, before any system call has said which is ready.
+// guess polls the source that last became active, before any system call has said which is ready.
 // After a long sleep the caches are cold, and those calls take longer than the message does.
 func (l *loop) guess() {
 	l.duty.Store(serving)

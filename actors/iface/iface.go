@@ -44,9 +44,10 @@ func open(name string, settings *config.Settings, report func(transport.LinkEven
 		return shm.Open(settings)
 	case "rdma":
 		return openRDMA(settings, report)
-	default:
+	case "tcp":
 		return tcp.Open(settings), nil
 	}
+	return nil, errors.New("no such transport is built in")
 }
 
 func openRDMA(settings *config.Settings, report func(transport.LinkEvent)) (transport.Transport, error) {
