@@ -91,7 +91,7 @@ func (r *eventReader) pass(ctx context.Context, queue []Event, to chan<- Event, 
 	}
 }
 
-// Report adds an event to this rank's channels. Package checkpoint uses it.
+// Report adds an event to this rank's channels, and has no other effect. It is for code that saves checkpoints, as package checkpoint does.
 func (g *Group) Report(e Event) {
 	g.job.mu.Lock()
 	defer g.job.mu.Unlock()
