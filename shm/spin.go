@@ -38,7 +38,7 @@ func (l *lane) NextSoon() ([]byte, int, error) {
 	if putOff {
 		cache.Pause(replyDelay)
 	}
-	frame, bulk, err := l.reader.Next()
+	frame, bulk, err := l.Next()
 	switch {
 	case frame == nil && err == nil:
 		return l.await()
