@@ -8,7 +8,8 @@ type Request link.Request
 // Wait waits for the operation's end, and returns what its blocking form would. It may be called again.
 func (r *Request) Wait() (Status, error) { return received((*link.Request)(r).Wait()) }
 
-// Done returns a channel that is closed at the operation's end.
+// Done returns a channel that is closed at the operation's end. While operations have been ending that soon,
+// the first call polls for up to 25 µs, which spares the select a sleep.
 func (r *Request) Done() <-chan struct{} { return (*link.Request)(r).Done() }
 
 // Cancel acts as if the operation's context had been cancelled. The operation may still

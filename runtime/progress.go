@@ -45,6 +45,7 @@ type Progress struct {
 	selected   atomic.Int32 // those of them whose Done channel was asked for
 	waking     atomic.Int32 // blocking calls that have been woken, and have yet to run
 	patience   patience
+	glances    glances
 	rough      atomic.Int64 // the time as the loop last saw it; 0 while that sleeps
 
 	stopping atomic.Bool

@@ -94,37 +94,6 @@ func (p *Progress) park(ctx context.Context, c *Completion, handOver bool) bool 
 	return true
 }
 
-// Done returns a channel that is closed once c is finished. Whoever selects on it cannot
-// poll, so one goroutine does that for all of them.
-func (p *Progress) Done(c *Completion) <-chan struct{} {
-	done := p.open(c)
-	if !c.mark(selectedBit, &p.selected) {
-		<-done // Finish is about to close it
-	} else if !p.pinned && !p.assisting.Swap(true) {
-		go p.assist()
-	}
-	return done
-}
-
-func (p *Progress) assist() {
-	nobodySelects := func() bool { return p.selected.Load() == 0 }
-	for p.enlist() {
-		began := now()
-		idleSince := p.spin(context.Background(), nil, nobodySelects)
-		p.dismiss()
-		if !nobodySelects() && now()-idleSince > p.patience.limit() {
-			break
-		}
-		p.patience.learn(now() - began)
-		if p.assisting.Store(false); nobodySelects() || p.assisting.Swap(true) {
-			p.leave()
-			return
-		}
-	}
-	p.assisting.Store(false)
-	p.handOver()
-}
-
 // Attend makes a pass now and then for a caller that never has to wait, so that the loop
 // stands by instead of competing with it.
 func (p *Progress) Attend() {
