@@ -21,13 +21,16 @@ func (p *patience) reset(most time.Duration) {
 
 func (p *patience) limit() time.Duration { return time.Duration(p.current.Load()) }
 
+// ample reports whether patience is as high as it began.
+func (p *patience) ample() bool { return p.limit() >= p.most/4 }
+
 // passes returns how many to make without a look at the clock: fewer than usual once spinning has
 // stopped paying, since each may be a system call, on a core that others wait for.
 func (p *patience) passes(usual int) int { return min(usual, int(p.limit()/time.Microsecond)) }
 
 // paid says that a wait has ended in its spin. Patience that has run low then recovers, though nobody sleeps.
 func (p *patience) paid() {
-	if p.limit() < p.most/4 {
+	if !p.ample() {
 		p.learn(0)
 	}
 }

@@ -181,3 +181,9 @@ func (p *Progress) leave() {
 
 // SpinningPays reports whether waits have lately been short enough to spin through.
 func (p *Progress) SpinningPays() bool { return p.patience.limit() > minSpin }
+
+// Undisturbed reports whether the holder of the baton may go on spinning on one source, since
+// nobody and nothing else is known to wait. It runs under the baton.
+func (p *Progress) Undisturbed() bool {
+	return len(p.active) == 1 && p.wanted.Load() == 0 && p.parked.Load() == 0 && !p.haveWoken.Load() && p.patience.ample()
+}

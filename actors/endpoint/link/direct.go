@@ -6,6 +6,9 @@ import (
 	"github.com/weft/weft/wire"
 )
 
+// A short handler's answer takes longer than one spin, and would find its caller busy posting a receive.
+const spinsAgain = 2
+
 // takeDirect takes a message of up to limit bytes straight from the lane, if that is the next thing
 // in it and no other receive has a claim. Its caller holds the baton throughout, and so counts as the
 // youngest receive without being posted. The payload is valid until the baton is released.
@@ -27,6 +30,9 @@ func (in Inbox) takeDirect(m Match, limit int) (f *Flow, tag uint64, payload []b
 	var err error
 	if l.spinner != nil && l.progress.SpinningPays() {
 		frame, bulk, err = l.spinner.NextSoon()
+		for again := 0; frame == nil && err == nil && again < spinsAgain && l.progress.Undisturbed(); again++ {
+			frame, bulk, err = l.spinner.NextSoon()
+		}
 	} else {
 		frame, bulk, err = l.lane.Next()
 	}
