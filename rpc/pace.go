@@ -10,8 +10,10 @@ const (
 	quickCall = 10 * time.Microsecond
 	// What a quick call earns, and what a method needs to be trusted.
 	reward, trust = time.Microsecond, 16 * time.Microsecond
-	// A slow call costs its time, but no more than it can hold up a reader. Savings and debts end there too.
+	// A slow call costs its time, but no more than it can hold up a reader. Debts end there too.
 	stake = 2 * patience
+	// Savings cover several, since a quick call looks slow whenever the kernel takes its core away.
+	savings = 8 * stake
 )
 
 // pace decides whether a method is so quick that nobody need read its connection while it runs.
@@ -28,7 +30,7 @@ func (p *pace) took(d time.Duration) {
 		change = -min(d, stake)
 	}
 	was := time.Duration(p.balance.Load())
-	if is := min(max(was+change, -stake), stake); is != was {
+	if is := min(max(was+change, -stake), savings); is != was {
 		p.balance.Store(int64(is))
 	}
 }

@@ -31,3 +31,15 @@ func TestSlowCallsHoldTheReaderForAMicrosecondACallAtMost(t *testing.T) {
 		}
 	}
 }
+
+func TestAMethodThatTurnsSlowLosesItsTrustAfterEightCalls(t *testing.T) {
+	var p pace
+	for range 100_000 {
+		p.took(time.Microsecond)
+	}
+	for range 8 {
+		require.True(t, p.quick())
+		p.took(time.Second)
+	}
+	require.False(t, p.quick())
+}
