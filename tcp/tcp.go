@@ -18,7 +18,7 @@ const name = "tcp"
 
 // First guesses, for the cost model.
 const (
-	overhead          = 4 * time.Microsecond
+	overhead          = 7 * time.Microsecond
 	remoteLatency     = 25 * time.Microsecond
 	loopbackBandwidth = 5e9
 	unknownLinkSpeed  = 1.25e9
