@@ -48,9 +48,9 @@ func TestMissingOpenMPISaysWhatToDo(t *testing.T) {
 	}
 }
 
-func TestTuningPassesOverFailuresAndOneLuckyRun(t *testing.T) {
+func TestTuningPassesOverFailuresAndOneOddRun(t *testing.T) {
 	choices := [][]option{{{name: "a"}, {name: "broken"}, {name: "b"}}, {{name: "x"}, {name: "lucky"}, {name: "y"}}}
-	times := map[string]series{"a, x": {9}, "b, x": {5, 5, 5, 5}, "b, lucky": {1, 8, 8, 8}, "b, y": {4, 4, 4, 4}}
+	times := map[string]series{"a, x": {9, 9, 9}, "b, x": {12, 5, 5, 5, 5, 5}, "b, lucky": {1, 8, 8}, "b, y": {4, 9, 4}}
 	fastest, err := tune(choices, func(o tuning) (float64, error) {
 		left := times[o.String()]
 		if len(left) == 0 {

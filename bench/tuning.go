@@ -39,8 +39,8 @@ func (o tuning) String() string {
 	return strings.Join(names, ", ")
 }
 
-// One run may be lucky, so the few fastest run again, in turn.
-const finalists, finalRounds = 3, 2
+// One run may be lucky or unlucky by a factor of two, so a choice's options run so many times, in turn.
+const tuningRounds = 3
 
 type trial struct {
 	options tuning
@@ -49,34 +49,29 @@ type trial struct {
 
 func byTime(a, b trial) int { return cmp.Compare(a.times.median(), b.times.median()) }
 
-// tune returns the fastest options. It varies one choice at a time, from the best so far. An option
-// that fails is passed over, as a build may lack it; the usual ones must work.
+// tune returns the fastest options. It settles one choice at a time. An option that fails is
+// passed over, as a build may lack it; the usual ones must work.
 func tune(choices [][]option, timeWith func(tuning) (float64, error)) (tuning, error) {
-	usual := usualOptions(choices)
-	took, err := timeWith(usual)
-	if err != nil {
-		return nil, err
-	}
-	trials := []trial{{usual, series{took}}}
+	best := usualOptions(choices)
 	for choice, options := range choices {
-		for _, other := range options[1:] {
-			varied := slices.Clone(slices.MinFunc(trials, byTime).options)
-			varied[choice] = other
-			if took, err = timeWith(varied); err != nil {
-				continue
-			}
-			trials = append(trials, trial{varied, series{took}})
+		var trials []trial
+		for _, option := range options {
+			varied := slices.Clone(best)
+			varied[choice] = option
+			trials = append(trials, trial{options: varied})
 		}
-	}
-	slices.SortFunc(trials, byTime)
-	trials = trials[:min(len(trials), finalists)]
-	for range finalRounds {
-		for i := range trials {
-			if took, err = timeWith(trials[i].options); err != nil {
-				return nil, err
+		for range tuningRounds {
+			var working []trial
+			for i, t := range trials {
+				if took, err := timeWith(t.options); err == nil {
+					working = append(working, trial{t.options, append(t.times, took)})
+				} else if i == 0 {
+					return nil, err
+				}
 			}
-			trials[i].times = append(trials[i].times, took)
+			trials = working
 		}
+		best = slices.MinFunc(trials, byTime).options
 	}
-	return slices.MinFunc(trials, byTime).options, nil
+	return best, nil
 }
