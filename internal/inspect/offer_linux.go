@@ -40,8 +40,8 @@ func Offer(stats func() any) (withdraw func(), err error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.running.Go(func() { s.accept(ctx) })
 	return sync.OnceFunc(func() {
+		_ = listener.Close() // first, or a waiting client takes a seat that cancel frees
 		cancel()
-		_ = listener.Close()
 		s.running.Wait()
 	}), nil
 }
